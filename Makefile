@@ -27,7 +27,7 @@ KIT_CFLAGS := -isystem /usr/include/stb -Wconversion -Wno-sign-conversion -Wfram
 
 # What every image shares: the portable library, the encoders and the built-in tables.
 PROBE_SOURCES := $(wildcard arch/x86/pmu/*probe.c)
-SHARED_SOURCES := $(filter-out lib/freestanding/%,$(wildcard lib/*/*.c)) arch/backends.c \
+SHARED_SOURCES := $(filter-out lib/base/freestanding/%,$(wildcard lib/*/*.c lib/*/*/*.c)) arch/backends.c \
                   $(filter-out $(PROBE_SOURCES),$(wildcard arch/*/pmu/*.c)) $(BUILD)/tables.c
 X86_SOURCES := $(addprefix arch/x86/,cpuid.c geometry.c kernel_table.c kernels.S streams.S \
                                      probe_kernels.S)
@@ -45,7 +45,7 @@ endef
 
 # Under the MSVC target GNU-EFI's headers would silently define __attribute__ away.
 efi_SOURCES := $(SHARED_SOURCES) $(PROBE_SOURCES) \
-               lib/freestanding/string.c \
+               lib/base/freestanding/string.c \
                $(wildcard efi/*.[cS] arch/x86/*.[cS] arch/x86/exec/*.[cS] arch/x86/uncore/*.c)
 efi_CFLAGS := $(COMMON_CFLAGS) $(KIT_CFLAGS) --target=x86_64-w64-windows-gnu -ffreestanding \
               -nostdlibinc -fshort-wchar -mno-red-zone -mgeneral-regs-only -mno-stack-arg-probe \

@@ -1,7 +1,7 @@
 # Delivery: docs/install.md describes these goals.
 
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/.*PMUKIT_VERSION "\(.*\)"/\1/p' lib/version.h)
+VERSION := $(shell sed -n 's/.*PMUKIT_VERSION "\(.*\)"/\1/p' lib/base/version.h)
 RELEASE := pmukit-$(VERSION)
 
 .PHONY: install dist signed

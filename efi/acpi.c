@@ -1,6 +1,6 @@
 #include "arch/x86/uncore/sockets.h"
 #include "efi/uefi.h"
-#include "lib/pmu/pci.h"
+#include "lib/hw/pci.h"
 
 void efi_acpi_find(void)
 {

@@ -5,7 +5,7 @@
 
 #include "lib/base/format.h"
 #include "lib/base/unicode.h"
-#include "lib/input/load_options.h"
+#include "lib/firmware/load_options.h"
 
 static char *from_shell(struct arena *arena, const EFI_SHELL_PARAMETERS_PROTOCOL *shell)
 {

@@ -2,7 +2,7 @@
 
 #include <libsmbios.h>
 
-#include "lib/input/smbios.h"
+#include "lib/firmware/smbios.h"
 
 const char *platform_host(struct arena *arena)
 {

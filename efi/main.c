@@ -1,9 +1,9 @@
 /* The UEFI application: it finds its commands, runs them, and gives the prompt. */
 #include "efi/uefi.h"
-#include "lib/input/lines.h"
-#include "lib/output/record.h"
-#include "lib/shell/session.h"
-#include "lib/shell/shell.h"
+#include "lib/base/lines.h"
+#include "lib/base/record.h"
+#include "lib/commands/shell/session.h"
+#include "lib/commands/shell/shell.h"
 
 const char platform_name[] = "uefi";
 

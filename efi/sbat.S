@@ -1,5 +1,5 @@
 /* Secure Boot Advanced Targeting: shim starts no image without this, and revokes by generation. */
-#include "lib/version.h"
+#include "lib/base/version.h"
 
     .section .sbat, "dr"
     .ascii "sbat,1,SBAT Version,sbat,1,https://github.com/rhboot/shim/blob/main/SBAT.md\n"

@@ -1,6 +1,6 @@
 /* A serial port of our own, for firmware that does not redirect its console to one. */
 #include "efi/uefi.h"
-#include "lib/input/terminal.h"
+#include "lib/base/terminal.h"
 
 #define NODE_HEADER 4
 

@@ -3,7 +3,7 @@
 
 #include <efi.h>
 
-#include "lib/platform.h"
+#include "lib/base/platform.h"
 
 extern EFI_HANDLE efi_image;
 extern EFI_SYSTEM_TABLE *efi_system;

@@ -2,7 +2,7 @@
 #include "arch/linux/perf.h"
 #include "arch/x86/pmu/amd.h"
 #include "arch/x86/pmu/intel.h"
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 /* Returns 0 if these counters can all run at once. A group is checked only when it is scheduled. */
 static int try_counters(const struct pmu *pmu, unsigned type, u64 counters)

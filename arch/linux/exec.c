@@ -1,4 +1,4 @@
-/* lib/exec/harness.h for a Linux process. A signal handler ends a routine by moving its RIP. */
+/* lib/bench/harness.h for a Linux process. A signal handler ends a routine by moving its RIP. */
 #include "arch/linux/exec.h"
 
 #include <signal.h>

@@ -8,8 +8,8 @@
 
 #include "arch/linux/exec.h"
 #include "lib/base/format.h"
+#include "lib/base/lines.h"
 #include "lib/base/text.h"
-#include "lib/input/lines.h"
 
 static char *find_assembler(struct arena *arena)
 {

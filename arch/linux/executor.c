@@ -9,7 +9,7 @@
 
 #include "arch/linux/intrusion.h"
 #include "arch/linux/perf.h"
-#include "lib/output/status.h"
+#include "lib/base/status.h"
 
 const char executor_intruders[] = "interrupts";
 

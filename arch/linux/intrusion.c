@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "lib/platform.h"
+#include "lib/base/platform.h"
 
 #define MARK   1
 #define TRIALS 16

@@ -1,9 +1,9 @@
-/* lib/arch.h for a process, which reaches no register. See also counters.c and mapping.c. */
+/* lib/hw/arch.h for a process, which reaches no register. See also counters.c and mapping.c. */
 #include <setjmp.h>
 #include <signal.h>
 
 #include "arch/x86/cpuid.h"
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 /* Here a fault is the number of a signal. */
 #define OUT_OF_REACH SIGSYS

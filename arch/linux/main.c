@@ -1,8 +1,8 @@
 /* The kit as a Linux program: one command for each run. */
+#include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "lib/output/record.h"
-#include "lib/shell/session.h"
-#include "lib/shell/shell.h"
+#include "lib/commands/shell/session.h"
+#include "lib/commands/shell/shell.h"
 
 int main(int argc, char **argv)
 {

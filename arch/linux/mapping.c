@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/arch.h"
 #include "lib/base/random.h"
 #include "lib/base/text.h"
+#include "lib/hw/arch.h"
 
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 #define ANONYMOUS  (MAP_PRIVATE | MAP_ANONYMOUS)

@@ -8,8 +8,8 @@
 
 #include "arch/x86/pmu/evtsel.h"
 #include "lib/base/format.h"
+#include "lib/base/platform.h"
 #include "lib/base/text.h"
-#include "lib/platform.h"
 
 #define EVENT_CORE_CYCLES 0x003c
 

@@ -1,7 +1,7 @@
 /* Groups of counters from perf_event_open(2), counting the calling thread. */
 #pragma once
 
-#include "lib/schedule/pass.h"
+#include "lib/pmu/pass.h"
 
 struct perf_event {
     u64 config, config1;

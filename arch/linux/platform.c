@@ -1,4 +1,4 @@
-/* lib/platform.h for a Linux process. */
+/* lib/base/platform.h for a Linux process. */
 #include <errno.h>
 #include <libgen.h>
 #include <sched.h>
@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "lib/base/format.h"
+#include "lib/base/platform.h"
+#include "lib/base/status.h"
 #include "lib/base/text.h"
-#include "lib/output/status.h"
-#include "lib/platform.h"
 
 const char platform_name[] = "linux";
 

@@ -1,7 +1,7 @@
 #include "arch/powerpc/board.h"
 
 #include "arch/powerpc/registers.h"
-#include "lib/freestanding/pages.h"
+#include "lib/base/freestanding/pages.h"
 
 /* Real addresses up to here also serve 32-bit firmware, and take few entries to map. */
 #define MOST_MEMORY  (4 * GIB)

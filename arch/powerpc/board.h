@@ -1,8 +1,8 @@
 /* What the device tree says of the machine. It is read once, while firmware can still be asked. */
 #pragma once
 
-#include "lib/devicetree/tree.h"
-#include "lib/pmu/cpu.h"
+#include "lib/firmware/devicetree.h"
+#include "lib/hw/cpu.h"
 
 /* Twice what Linux accepts, and so more than a boot loader will pass. */
 #define LIMIT_COMMAND_LINE 4096

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lib/devicetree/tree.h"
+#include "lib/firmware/devicetree.h"
 
 /* Bytes and bits of option vector 5, in which kernel and hypervisor agree on the MMU. */
 #define OV5_SIZE             27

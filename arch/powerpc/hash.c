@@ -5,7 +5,7 @@
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
 #include "arch/powerpc/processor.h"
-#include "lib/freestanding/pages.h"
+#include "lib/base/freestanding/pages.h"
 
 #define H_REMOVE 0x04
 #define H_ENTER  0x08

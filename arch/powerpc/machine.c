@@ -1,9 +1,9 @@
-/* lib/arch.h for POWER. Identification is in processor.c, and mapping in mmu.c. */
+/* lib/hw/arch.h for POWER. Identification is in processor.c, and mapping in mmu.c. */
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
 #include "arch/powerpc/pmu/power.h"
 #include "arch/powerpc/processor.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 #define SPR_MMCR3 754
 #define SPR_MMCR0 795

@@ -2,13 +2,13 @@
 #include "arch/powerpc/client.h"
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
+#include "lib/base/freestanding/pages.h"
+#include "lib/base/lines.h"
+#include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "lib/freestanding/pages.h"
-#include "lib/input/cpio.h"
-#include "lib/input/lines.h"
-#include "lib/output/record.h"
-#include "lib/shell/session.h"
-#include "lib/shell/shell.h"
+#include "lib/commands/shell/session.h"
+#include "lib/commands/shell/shell.h"
+#include "lib/firmware/cpio.h"
 
 /* The vectors, the threads that kexec left waiting, and a hypervisor's machine-check area. */
 #define LOW_MEMORY (64 * KIB)

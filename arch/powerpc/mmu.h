@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 #define REGION_BASE       BIT(40)
 #define MOST_REGION_PAGES 65536

@@ -1,7 +1,7 @@
-/* lib/platform.h on either firmware. Memory comes from lib/freestanding/pages.c. */
+/* lib/base/platform.h on either firmware. Memory comes from lib/base/freestanding/pages.c. */
 #include "arch/powerpc/firmware.h"
-#include "lib/input/cpio.h"
-#include "lib/input/terminal.h"
+#include "lib/base/terminal.h"
+#include "lib/firmware/cpio.h"
 
 #define CONSOLE_PATIENCE_MS 5000
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/powerpc/registers.h"
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 extern uint8_t image_start[], image_end[];
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/pmu/cpu.h"
+#include "lib/hw/cpu.h"
 
 /* What is the same in every processor of one name. The device tree's sizes come before these. */
 struct processor {

@@ -2,7 +2,7 @@
  */
 #include "arch/powerpc/client.h"
 #include "arch/powerpc/firmware.h"
-#include "lib/freestanding/pages.h"
+#include "lib/base/freestanding/pages.h"
 
 enum {
     H_GET_TERM_CHAR = 0x54,

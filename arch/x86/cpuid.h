@@ -1,7 +1,7 @@
 /* What CPUID tells of the processor. None of this is privileged. */
 #pragma once
 
-#include "lib/pmu/cpu.h"
+#include "lib/hw/cpu.h"
 
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;

@@ -1,4 +1,5 @@
-/* What bare-metal x86 code needs from its front end, beyond lib/platform.h. Memory is mapped 1:1.
+/* What bare-metal x86 code needs from its front end, beyond lib/base/platform.h. Memory is mapped
+ * 1:1.
  */
 #pragma once
 

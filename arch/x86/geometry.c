@@ -1,6 +1,6 @@
 /* The sizes of the data caches and TLBs, as CPUID states them. */
 #include "arch/x86/cpuid.h"
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 #define MOST_SUBLEAVES 32
 

@@ -1,4 +1,4 @@
-/* lib/arch.h for x86 with no operating system. Mapping is in paging.c. */
+/* lib/hw/arch.h for x86 with no operating system. Mapping is in paging.c. */
 #include "arch/x86/cpuid.h"
 #include "arch/x86/mtrr.h"
 #include "arch/x86/paging.h"
@@ -7,7 +7,7 @@
 #include "arch/x86/pmu/intel.h"
 #include "arch/x86/pmu/netburst.h"
 #include "arch/x86/privileged.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 #define IA32_SPEC_CTRL    0x48
 #define IA32_BIOS_SIGN_ID 0x8b

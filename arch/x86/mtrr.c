@@ -1,7 +1,7 @@
 #include "arch/x86/mtrr.h"
 
 #include "arch/x86/cpuid.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 #define IA32_MTRRCAP        0x0fe
 #define IA32_MTRR_PHYSBASE0 0x200

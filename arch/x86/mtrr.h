@@ -1,7 +1,7 @@
 /* Which physical memory is write-back. A large page over mixed types has undefined behaviour. */
 #pragma once
 
-#include "lib/pmu/cpu.h"
+#include "lib/hw/cpu.h"
 
 /* Inside a job: takes the snapshot that the next function consults. */
 void mtrr_read(const struct cpu *cpu);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 #define ENTRY_PRESENT  BIT(0)
 #define ENTRY_WRITABLE BIT(1)

@@ -1,7 +1,7 @@
 #include "arch/x86/pci.h"
 
 #include "arch/x86/privileged.h"
-#include "lib/pmu/pci.h"
+#include "lib/hw/pci.h"
 
 #define CONFIG_ADDRESS 0xcf8
 #define CONFIG_DATA    0xcfc

@@ -1,7 +1,7 @@
 /* PCI configuration access: by ECAM where MCFG maps the bus, and otherwise through the ports. */
 #pragma once
 
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 /* No exception has this number. */
 #define FAULT_PCI_REFUSED 0x100

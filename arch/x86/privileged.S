@@ -1,7 +1,7 @@
 /* Every privileged instruction of the kit, and the gate. privileged.h has the contracts. */
 #include "arch/x86/word.h"
 
-/* Offsets in the structs of lib/arch.h and lib/bench/kernel.h; machine.c asserts them. */
+/* Offsets in the structs of lib/hw/arch.h and lib/bench/kernel.h; machine.c asserts them. */
 #define GATE_START       0
 #define GATE_STOP        WORD
 #define GATE_START_COUNT 2 * WORD

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lib/arch.h"
+#include "lib/hw/arch.h"
 
 /* The assembly takes its arguments in registers, whatever the convention of the build. */
 #ifdef __x86_64__

@@ -1,6 +1,6 @@
 #include "lib/base/arena.h"
 
-#include "lib/platform.h"
+#include "lib/base/platform.h"
 
 #define ALIGNMENT 16
 

@@ -73,7 +73,7 @@ static inline s64 magnitude(s64 value)
     return value < 0 ? -value : value;
 }
 
-/* From the C library on Linux, and from lib/freestanding elsewhere. */
+/* From the C library on Linux, and from lib/base/freestanding elsewhere. */
 void *memcpy(void *restrict to, const void *restrict from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int byte, size_t bytes);

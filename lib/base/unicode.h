@@ -1,7 +1,7 @@
 /* Inside the kit all text is UTF-8. */
 #pragma once
 
-#include "lib/platform.h"
+#include "lib/base/platform.h"
 
 #define REPLACEMENT_CHARACTER 0xfffdU
 

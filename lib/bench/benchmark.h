@@ -1,8 +1,8 @@
 /* A benchmark is a kernel and the memory that it runs over. It knows nothing of events. */
 #pragma once
 
-#include "lib/arch.h"
 #include "lib/bench/expectation.h"
+#include "lib/hw/arch.h"
 
 struct workload;
 

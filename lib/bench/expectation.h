@@ -1,7 +1,7 @@
 /* What a benchmark says that each iteration does. docs/benchmarks.md reasons for the figures. */
 #pragma once
 
-#include "lib/bench/quantity.h"
+#include "lib/tables/quantity.h"
 
 struct range {
     rate_t low, high;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/bench/limits.h"
-#include "lib/bench/quantity.h"
+#include "lib/tables/quantity.h"
 
 enum kernel_id {
     KERNEL_EMPTY, /* returns at once */

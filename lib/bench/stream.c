@@ -5,9 +5,9 @@
  *
  * The control chases one line that points to itself, so that no mere count of loads can pass.
  */
+#include "lib/base/platform.h"
 #include "lib/bench/benchmark.h"
-#include "lib/platform.h"
-#include "lib/uncore/sockets.h"
+#include "lib/hw/sockets.h"
 
 #define STREAM_LINE 64 /* the kernels' step */
 

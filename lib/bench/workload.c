@@ -1,8 +1,8 @@
+#include "lib/base/platform.h"
+#include "lib/base/status.h"
 #include "lib/base/text.h"
 #include "lib/bench/benchmark.h"
-#include "lib/output/status.h"
-#include "lib/platform.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 bool benchmark_exists(const struct benchmark *benchmark)
 {

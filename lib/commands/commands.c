@@ -1,4 +1,4 @@
-#include "lib/shell/command.h"
+#include "lib/commands/shell/command.h"
 
 /* In the order in which `help` lists them. */
 #define COMMANDS(X)                                                                                \

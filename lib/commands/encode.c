@@ -1,6 +1,6 @@
-#include "lib/pmu/pci.h"
-#include "lib/shell/command.h"
-#include "lib/uncore/plan.h"
+#include "lib/commands/shell/command.h"
+#include "lib/hw/pci.h"
+#include "lib/pmu/plan.h"
 
 static const struct view encoding_view = {
     "encoding", "{pass>4}  {counter_name<15} {code<12} {event}[ on {box}][ (config1 {config1})]",

@@ -1,8 +1,8 @@
-#include "lib/events/config.h"
-#include "lib/events/terms.h"
-#include "lib/exec/settings.h"
-#include "lib/input/keyboard.h"
-#include "lib/schedule/schedule.h"
+#include "lib/base/keyboard.h"
+#include "lib/commands/exec_settings.h"
+#include "lib/pmu/config.h"
+#include "lib/pmu/schedule.h"
+#include "lib/tables/terms.h"
 
 static const struct view count_view = {"count", .layout = "{event}: {shown}"};
 static const struct view runs_view = {"runs", .layout = "  {event}, {copies} copies: {shown}"};

@@ -1,4 +1,4 @@
-#include "lib/shell/command.h"
+#include "lib/commands/shell/command.h"
 
 static const struct view overview_view = {"help", .layout = "  {command<9} {summary}"};
 static const struct view usage_view = {"help",

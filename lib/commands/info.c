@@ -1,5 +1,5 @@
-#include "lib/shell/command.h"
-#include "lib/uncore/topology.h"
+#include "lib/commands/shell/command.h"
+#include "lib/pmu/topology.h"
 
 static const struct view processor_view = {
     "processor",

@@ -1,6 +1,6 @@
 /* The three ways to end a session. */
-#include "lib/shell/command.h"
-#include "lib/shell/session.h"
+#include "lib/commands/shell/command.h"
+#include "lib/commands/shell/session.h"
 
 static void leave(enum departure how)
 {

@@ -1,10 +1,10 @@
 #include "lib/base/sort.h"
-#include "lib/events/config.h"
-#include "lib/events/syntax.h"
-#include "lib/events/terms.h"
-#include "lib/schedule/demand.h"
-#include "lib/shell/command.h"
-#include "lib/uncore/names.h"
+#include "lib/commands/shell/command.h"
+#include "lib/pmu/config.h"
+#include "lib/pmu/demand.h"
+#include "lib/tables/box_names.h"
+#include "lib/tables/syntax.h"
+#include "lib/tables/terms.h"
 
 static const struct view summary_view = {
     "lint", .layout = "{events} events checked, {mistakes} mistakes found."};

@@ -1,9 +1,9 @@
 #include "lib/base/text.h"
 #include "lib/bench/benchmark.h"
-#include "lib/events/syntax.h"
-#include "lib/events/terms.h"
-#include "lib/shell/command.h"
-#include "lib/uncore/names.h"
+#include "lib/commands/shell/command.h"
+#include "lib/tables/box_names.h"
+#include "lib/tables/syntax.h"
+#include "lib/tables/terms.h"
 
 static const struct view event_view = {
     "event",

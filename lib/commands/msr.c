@@ -1,5 +1,5 @@
 #include "lib/base/text.h"
-#include "lib/shell/poke.h"
+#include "lib/commands/shell/poke.h"
 
 static bool parse(struct context *context, char *const *words, struct reg *reg)
 {

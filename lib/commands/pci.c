@@ -1,7 +1,7 @@
-#include "lib/pmu/pci.h"
-#include "lib/arch.h"
+#include "lib/hw/pci.h"
 #include "lib/base/text.h"
-#include "lib/shell/poke.h"
+#include "lib/commands/shell/poke.h"
+#include "lib/hw/arch.h"
 
 static bool parse(struct context *context, char *const *words, struct reg *reg)
 {

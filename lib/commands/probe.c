@@ -1,6 +1,6 @@
-#include "lib/probe/probe.h"
+#include "lib/judge/probe/probe.h"
 #include "lib/base/text.h"
-#include "lib/shell/command.h"
+#include "lib/commands/shell/command.h"
 
 static const struct {
     const char *name;

@@ -1,8 +1,8 @@
-#include "lib/scan/scan.h"
+#include "lib/judge/scan/scan.h"
 
 #include "lib/base/text.h"
+#include "lib/commands/shell/command.h"
 #include "lib/judge/subjects.h"
-#include "lib/shell/command.h"
 
 #define LIMIT_EXHAUSTIVE BIT(20) /* codes */
 

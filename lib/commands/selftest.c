@@ -1,6 +1,6 @@
 #include "lib/judge/selftest.h"
-#include "lib/shell/command.h"
-#include "lib/uncore/selftest.h"
+#include "lib/commands/shell/command.h"
+#include "lib/judge/selftest_boxes.h"
 
 static const struct view counter_view = {
     "counter",

@@ -1,5 +1,5 @@
-#include "lib/shell/command.h"
-#include "lib/shell/shell.h"
+#include "lib/commands/shell/command.h"
+#include "lib/commands/shell/shell.h"
 
 static void run(struct context *context)
 {

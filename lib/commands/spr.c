@@ -1,5 +1,5 @@
 #include "lib/base/text.h"
-#include "lib/shell/poke.h"
+#include "lib/commands/shell/poke.h"
 
 #define LAST_SPR 1023
 

@@ -1,7 +1,7 @@
 #include "lib/base/text.h"
+#include "lib/commands/shell/command.h"
 #include "lib/pmu/executor.h"
-#include "lib/shell/command.h"
-#include "lib/uncore/plan.h"
+#include "lib/pmu/plan.h"
 
 #define DEFAULT_ITERATIONS 1000
 #define LIMIT_ITERATIONS   BIT(24)

@@ -1,8 +1,8 @@
-#include "lib/uncore/validate.h"
 #include "lib/base/text.h"
+#include "lib/commands/shell/command.h"
 #include "lib/judge/report.h"
 #include "lib/judge/subjects.h"
-#include "lib/shell/command.h"
+#include "lib/judge/validate_boxes.h"
 
 static const struct view summary_view = {
     "summary",

@@ -1,8 +1,8 @@
 #include "lib/judge/report.h"
 
+#include "lib/base/record.h"
 #include "lib/judge/diagnosis.h"
 #include "lib/judge/retake.h"
-#include "lib/output/record.h"
 
 #define NOTABLE_NOISE PERCENT(1)
 #define CHECKS_SHOWN  6 /* of one event, unless verbose; the records have them all */

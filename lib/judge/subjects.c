@@ -1,10 +1,10 @@
 #include "lib/judge/subjects.h"
 
 #include "lib/base/format.h"
-#include "lib/events/syntax.h"
-#include "lib/events/terms.h"
-#include "lib/schedule/demand.h"
-#include "lib/uncore/names.h"
+#include "lib/pmu/demand.h"
+#include "lib/tables/box_names.h"
+#include "lib/tables/syntax.h"
+#include "lib/tables/terms.h"
 
 static void add(struct subjects *subjects, struct request request, const char *claim_name,
                 const char *obstacle)

@@ -1,7 +1,7 @@
 /* Choosing what `validate` judges. */
 #pragma once
 
-#include "lib/input/lines.h"
+#include "lib/base/lines.h"
 #include "lib/measure/target.h"
 
 struct subject {

@@ -1,8 +1,8 @@
 #include "lib/measure/slope.h"
 
 #include "lib/base/format.h"
+#include "lib/base/keyboard.h"
 #include "lib/base/sort.h"
-#include "lib/input/keyboard.h"
 #include "lib/pmu/executor.h"
 
 #define ATTEMPTS 12 /* at one run, before its round is given up */

@@ -7,7 +7,7 @@
 
 #include "lib/bench/benchmark.h"
 #include "lib/measure/target.h"
-#include "lib/schedule/schedule.h"
+#include "lib/pmu/schedule.h"
 
 #define MAX_ROUNDS     10
 #define POINTS         3 /* N, 2N and 4N */

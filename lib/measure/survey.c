@@ -1,6 +1,6 @@
 #include "lib/measure/survey.h"
 
-#include "lib/output/record.h"
+#include "lib/base/record.h"
 
 /* The passes in which some event claims one of these quantities. */
 static struct schedule passes_claiming(struct arena *arena, const struct schedule *all,

@@ -1,9 +1,9 @@
 #include "lib/measure/target.h"
 
 #include "lib/base/format.h"
+#include "lib/base/lines.h"
 #include "lib/base/text.h"
-#include "lib/input/lines.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 struct hardware {
     const model_list *models;

@@ -1,7 +1,7 @@
 /* The CPU, PMU and tables that a command works with. */
 #pragma once
 
-#include "lib/events/model.h"
+#include "lib/tables/model.h"
 
 struct target {
     struct cpu cpu;

@@ -1,7 +1,7 @@
 #include "lib/pmu/executor.h"
 
 #include "lib/base/format.h"
-#include "lib/output/status.h"
+#include "lib/base/status.h"
 
 const char executor_intruders[] = "SMIs";
 

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
+#include "lib/pmu/program.h"
 
 /* The first thing that went wrong. A job cannot print, so it is kept for executor_report(). */
 struct mishap {

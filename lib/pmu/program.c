@@ -1,39 +1,11 @@
 #include "lib/pmu/program.h"
 
-#include "lib/base/format.h"
-#include "lib/pmu/pci.h"
-
-static const struct {
-    const char *name, *title;
-} spaces[] = {
-    [SPACE_MSR] = {"msr", "MSR"},
-    [SPACE_PCI] = {"pci", "PCI"},
-    [SPACE_MMIO] = {"mmio", "address"},
-    [SPACE_SPR] = {"spr", "SPR"},
-};
-
 const char *const phase_names[PHASES] = {
     [PHASE_SETUP] = "setup",
     [PHASE_START] = "start",
     [PHASE_STOP] = "stop",
     [PHASE_TIDY] = "tidy",
 };
-
-const char *space_name(enum space space)
-{
-    return spaces[space].name;
-}
-
-const char *reg_text(struct arena *arena, struct reg reg)
-{
-    if (reg.space == SPACE_PCI)
-        return format(arena, "%s %s offset 0x%llx", spaces[reg.space].title,
-                      pci_name(arena, reg.address), reg_number(reg));
-    /* IBM's manuals number them in decimal. */
-    if (reg.space == SPACE_SPR)
-        return format(arena, "%s %llu", spaces[reg.space].title, reg.address);
-    return format(arena, "%s 0x%llx", spaces[reg.space].title, reg.address);
-}
 
 void program_write(struct program *program, enum phase phase, struct reg_write write)
 {

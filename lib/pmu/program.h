@@ -1,33 +1,7 @@
 /* A register program: all that must be written and read to count one pass. It is plain data. */
 #pragma once
 
-#include "lib/base/arena.h"
-
-enum space {
-    SPACE_MSR,
-    SPACE_PCI,
-    SPACE_MMIO,
-    SPACE_SPR,
-};
-
-struct reg {
-    enum space space;
-    unsigned width; /* in bits */
-    u64 address;
-};
-
-static inline struct reg msr(u64 address)
-{
-    return (struct reg){.space = SPACE_MSR, .width = 64, .address = address};
-}
-
-static inline bool reg_same(struct reg a, struct reg b)
-{
-    return a.space == b.space && a.address == b.address;
-}
-
-const char *space_name(enum space space);                  /* "msr" */
-const char *reg_text(struct arena *arena, struct reg reg); /* "MSR 0x186" */
+#include "lib/hw/reg.h"
 
 struct reg_write {
     const char *name; /* the vendor's, for people */

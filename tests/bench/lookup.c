@@ -5,9 +5,9 @@
 #include <time.h>
 
 #include "lib/base/format.h"
-#include "lib/events/syntax.h"
 #include "lib/measure/target.h"
-#include "lib/schedule/schedule.h"
+#include "lib/pmu/schedule.h"
+#include "lib/tables/syntax.h"
 
 #define ROUNDS 200
 

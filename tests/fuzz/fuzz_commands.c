@@ -1,7 +1,7 @@
 /* Scripts, as far as their options. No command is run. */
 #include "tests/fuzz/harness.h"
 
-#include "lib/shell/command.h"
+#include "lib/commands/shell/command.h"
 
 static const struct view view = {"command", .layout = "{text<9}"};
 

@@ -1,6 +1,6 @@
 #include "tests/fuzz/harness.h"
 
-#include "lib/events/config.h"
+#include "lib/pmu/config.h"
 
 void fuzz(struct arena *arena, struct bytes input)
 {

@@ -1,6 +1,6 @@
 #include "tests/fuzz/harness.h"
 
-#include "lib/devicetree/tree.h"
+#include "lib/firmware/devicetree.h"
 
 #define DEEPEST 8
 

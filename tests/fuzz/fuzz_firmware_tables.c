@@ -1,9 +1,9 @@
 /* What firmware and boot loaders hand over: MCFG, SRAT, SMBIOS and the initrd. */
 #include "tests/fuzz/harness.h"
 
-#include "lib/acpi/acpi.h"
-#include "lib/input/cpio.h"
-#include "lib/input/smbios.h"
+#include "lib/firmware/acpi.h"
+#include "lib/firmware/cpio.h"
+#include "lib/firmware/smbios.h"
 
 void fuzz(struct arena *arena, struct bytes input)
 {

@@ -1,6 +1,6 @@
 #include "tests/fuzz/harness.h"
 
-#include "lib/input/load_options.h"
+#include "lib/firmware/load_options.h"
 
 void fuzz(struct arena *arena, struct bytes input)
 {

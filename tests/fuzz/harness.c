@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "lib/base/text.h"
-#include "lib/events/model.h"
-#include "lib/events/syntax.h"
-#include "lib/schedule/schedule.h"
+#include "lib/pmu/schedule.h"
+#include "lib/tables/model.h"
+#include "lib/tables/syntax.h"
 
 #define RED_ZONE    32
 #define MOST_EVENTS 64 /* a pattern can ask for thousands, which only slows the search */

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Each defines fuzz(). */
 #pragma once
 
-#include "lib/events/table.h"
+#include "lib/tables/table.h"
 
 /* The arena is released afterwards. */
 void fuzz(struct arena *arena, struct bytes input);

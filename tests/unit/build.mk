@@ -4,7 +4,7 @@ UNIT_MAINS := $(wildcard tests/unit/test_*.c)
 
 # A program takes from the archive only what it uses and does not define itself, the fakes first.
 unit_SOURCES := $(wildcard tests/unit/*.c) $(SHARED_SOURCES) $(X86_SOURCES) $(PROBE_SOURCES) \
-                arch/x86/mtrr.c lib/freestanding/pages.c
+                arch/x86/mtrr.c lib/base/freestanding/pages.c
 # The fuzzers use the same objects, so these also report their coverage.
 unit_CFLAGS := $(HOST_CFLAGS) -O1 $(SANITIZE) -fsanitize=fuzzer-no-link \
                -isystem /usr/include/stb -Wa,--noexecstack
@@ -24,4 +24,4 @@ $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/obj/unit/tests/unit/%.c.o $(UNIT_LIB
 
 UNIT_TESTS += $(UNIT_PROGRAMS)
 
-$(BUILD)/unit/test_pages: $(BUILD)/obj/unit/lib/freestanding/pages.c.o
+$(BUILD)/unit/test_pages: $(BUILD)/obj/unit/lib/base/freestanding/pages.c.o

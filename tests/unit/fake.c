@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/arch.h"
 #include "lib/base/format.h"
+#include "lib/hw/arch.h"
 
 struct arena arena;
 void (*fake_kernel)(void);

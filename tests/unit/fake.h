@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "lib/events/syntax.h"
 #include "lib/measure/target.h"
+#include "lib/tables/syntax.h"
 
 /* Cleared before each test, and released after it. */
 extern struct arena arena;

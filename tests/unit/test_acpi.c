@@ -1,7 +1,7 @@
 /* ACPI tables as large machines have them, and QEMU does not: several segments, x2APIC ids. */
 #include "tests/unit/fake.h"
 
-#include "lib/pmu/pci.h"
+#include "lib/hw/pci.h"
 
 #define HEADER 36
 

@@ -6,8 +6,8 @@
 
 #include "lib/base/format.h"
 #include "lib/base/random.h"
-#include "lib/devicetree/tree.h"
-#include "lib/input/cpio.h"
+#include "lib/firmware/cpio.h"
+#include "lib/firmware/devicetree.h"
 
 #define MUTATIONS 20000
 

@@ -2,13 +2,13 @@
 #include "tests/unit/fake.h"
 
 #include "lib/base/format.h"
+#include "lib/base/keyboard.h"
+#include "lib/base/lines.h"
 #include "lib/base/random.h"
+#include "lib/base/terminal.h"
 #include "lib/base/text.h"
-#include "lib/input/keyboard.h"
-#include "lib/input/lines.h"
-#include "lib/input/load_options.h"
-#include "lib/input/smbios.h"
-#include "lib/input/terminal.h"
+#include "lib/firmware/load_options.h"
+#include "lib/firmware/smbios.h"
 
 #define BLOB(text) ((struct bytes){(const uint8_t *)(text), sizeof(text) - sizeof((text)[0])})
 

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
+#include "lib/base/freestanding/pages.h"
 #include "lib/base/random.h"
-#include "lib/freestanding/pages.h"
 
 #define PAGES 64ULL
 

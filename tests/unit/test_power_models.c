@@ -1,7 +1,7 @@
 /* QEMU has no POWER9 DD2.1, DD2.2 or Cumulus to boot, so the choice by PVR is tested here. */
 #include "tests/unit/fake.h"
 
-#include "lib/events/model.h"
+#include "lib/tables/model.h"
 
 static void the_pvr_chooses_the_model(void **state)
 {

@@ -1,7 +1,7 @@
 /* What probe makes of a staircase, over a gauge that reads a model of a store in place of a core.
  */
 #include "lib/base/random.h"
-#include "lib/probe/staircase.h"
+#include "lib/judge/probe/staircase.h"
 #include "tests/unit/fake.h"
 
 #define HIT   (4 * RATE_ONE)

@@ -6,9 +6,9 @@
 
 #include "arch/x86/pmu/intel.h"
 #include "lib/base/random.h"
+#include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "lib/output/record.h"
-#include "lib/scan/scan.h"
+#include "lib/judge/scan/scan.h"
 
 #define LOAD_WALKS  ALL_PAGE_SIZES(Q_LOAD_WALKS)
 #define WALKS(size) BIT(Q_LOAD_WALKS + (size))

@@ -6,7 +6,7 @@
 
 #include "lib/base/format.h"
 #include "lib/base/random.h"
-#include "lib/schedule/schedule.h"
+#include "lib/pmu/schedule.h"
 
 #define MOST_EVENTS 10
 #define CASES       1500

@@ -1,6 +1,6 @@
 /*
- * lib/exec/harness.h for POWER. The kit stays in real mode. A routine runs translated, with nothing
- * mapped but itself and its areas, and every way out of it is an interrupt.
+ * lib/bench/harness.h for POWER. The kit stays in real mode. A routine runs translated, with
+ * nothing mapped but itself and its areas, and every way out of it is an interrupt.
  */
 #include "arch/powerpc/exec/privileged.h"
 #include "arch/powerpc/exec/templates.h"

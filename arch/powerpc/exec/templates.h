@@ -1,7 +1,7 @@
 /* The POWER pieces of a routine. One ends with a system call, which is its last instruction. */
 #pragma once
 
-#include "lib/exec/harness.h"
+#include "lib/bench/harness.h"
 
 #define INSTRUCTION_SIZE 4
 

@@ -2,7 +2,7 @@
 
 #include "arch/powerpc/pmu/power_code.h"
 #include "lib/base/format.h"
-#include "lib/schedule/pass.h"
+#include "lib/pmu/pass.h"
 
 #define SPR_CTRL_READ  136
 #define SPR_CTRL_WRITE 152

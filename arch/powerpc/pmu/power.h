@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/pmu/backend.h"
+#include "lib/hw/backend.h"
 
 /* In the order of the back-end's feature names. */
 #define POWER_HYPERVISOR BIT(0) /* the kit runs in hypervisor state, not in a partition */

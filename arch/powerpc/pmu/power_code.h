@@ -1,7 +1,7 @@
 /* What a raw event code, as Linux's perf defines it, asks of the control registers. */
 #pragma once
 
-#include "lib/schedule/demand.h"
+#include "lib/pmu/demand.h"
 
 #define SPR_MMCR2 785
 #define SPR_MMCRA 786

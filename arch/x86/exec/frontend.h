@@ -1,7 +1,7 @@
 /* What `exec` needs from a 64-bit front end. */
 #pragma once
 
-#include "lib/platform.h"
+#include "lib/base/platform.h"
 
 /* The kit's own instructions, which share no page with its data. */
 struct bytes frontend_text(void);

@@ -1,4 +1,4 @@
-/* lib/exec/harness.h for x86-64 with no operating system. Routines run in ring 0. */
+/* lib/bench/harness.h for x86-64 with no operating system. Routines run in ring 0. */
 #include "arch/x86/cpuid.h"
 #include "arch/x86/exec/space.h"
 #include "arch/x86/exec/templates.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/exec/harness.h"
+#include "lib/bench/harness.h"
 
 struct space_tables;
 

@@ -1,7 +1,7 @@
 /* The x86-64 pieces of a routine, and the way into one and out. A Linux process uses them too. */
 #pragma once
 
-#include "lib/exec/harness.h"
+#include "lib/bench/harness.h"
 
 extern const struct templates x86_templates;
 

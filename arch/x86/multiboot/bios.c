@@ -1,7 +1,7 @@
 /* What a BIOS leaves in memory: the machine's name, and how to switch it off. */
 #include "arch/x86/multiboot/multiboot.h"
-#include "lib/acpi/acpi.h"
-#include "lib/input/smbios.h"
+#include "lib/firmware/acpi.h"
+#include "lib/firmware/smbios.h"
 
 #define BDA_EBDA_SEGMENT 0x40e
 #define BIOS_AREA        0xe0000

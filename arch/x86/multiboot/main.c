@@ -1,10 +1,10 @@
 /* The Multiboot image: it finds its commands, runs them, and gives the prompt. */
 #include "arch/x86/multiboot/multiboot.h"
-#include "lib/input/lines.h"
-#include "lib/input/terminal.h"
-#include "lib/output/record.h"
-#include "lib/shell/session.h"
-#include "lib/shell/shell.h"
+#include "lib/base/lines.h"
+#include "lib/base/record.h"
+#include "lib/base/terminal.h"
+#include "lib/commands/shell/session.h"
+#include "lib/commands/shell/shell.h"
 
 const char platform_name[] = "multiboot";
 

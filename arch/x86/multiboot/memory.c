@@ -1,6 +1,6 @@
 #include "arch/x86/frontend.h"
 #include "arch/x86/multiboot/multiboot.h"
-#include "lib/freestanding/pages.h"
+#include "lib/base/freestanding/pages.h"
 
 #define LARGE_PAGE (2 * MIB)
 #define RAM_LIMIT  (2 * GIB) /* while a benchmark runs, its own pages are mapped above this */

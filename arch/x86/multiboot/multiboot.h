@@ -1,7 +1,7 @@
 /* What the files of the Multiboot front end share. Memory is mapped 1:1. */
 #pragma once
 
-#include "lib/platform.h"
+#include "lib/base/platform.h"
 
 /* The loader's structures, as in version 0.6.96 of the Multiboot specification. */
 

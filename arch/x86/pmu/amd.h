@@ -1,8 +1,8 @@
 /* AMD core counters: the legacy four, the extended set, and PerfMonV2. */
 #pragma once
 
-#include "lib/pmu/backend.h"
-#include "lib/pmu/cpu.h"
+#include "lib/hw/backend.h"
+#include "lib/hw/cpu.h"
 
 /* In the order of the back-end's feature names. */
 #define AMD_EXTENDED  BIT(0)

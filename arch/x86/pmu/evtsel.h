@@ -1,7 +1,7 @@
 /* The bits of an event select register that Intel and AMD have in common. */
 #pragma once
 
-#include "lib/schedule/pass.h"
+#include "lib/pmu/pass.h"
 
 #define EVTSEL_EVENT BITS(7, 0)
 #define EVTSEL_UMASK BITS(15, 8)

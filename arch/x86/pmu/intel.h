@@ -1,8 +1,8 @@
 /* Intel architectural performance monitoring, versions 1 to 6. */
 #pragma once
 
-#include "lib/pmu/backend.h"
-#include "lib/pmu/cpu.h"
+#include "lib/hw/backend.h"
+#include "lib/hw/cpu.h"
 
 #define IA32_FIXED_CTR_CTRL 0x38d
 

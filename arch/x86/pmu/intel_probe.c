@@ -1,7 +1,7 @@
 #include "arch/x86/cpuid.h"
 #include "arch/x86/pmu/intel.h"
 #include "arch/x86/pmu/probe.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 #define IA32_PERF_CAPABILITIES 0x345
 #define CAPABILITY_SMM_FREEZE  BIT(12)

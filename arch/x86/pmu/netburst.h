@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "lib/pmu/cpu.h"
-#include "lib/schedule/pass.h"
+#include "lib/hw/cpu.h"
+#include "lib/pmu/pass.h"
 
 #define NETBURST_COUNTERS 18
 #define NETBURST_WIDTH    40

@@ -1,7 +1,7 @@
 #include "arch/x86/cpuid.h"
 #include "arch/x86/pmu/netburst.h"
 #include "arch/x86/pmu/probe.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 #define MISC_ENABLE_PERFMON BIT(7)
 #define INITIAL_APIC_ID     BITS(31, 24)

@@ -1,7 +1,7 @@
 #include "arch/x86/pmu/probe.h"
 
 #include "arch/x86/pmu/evtsel.h"
-#include "lib/pmu/job.h"
+#include "lib/hw/job.h"
 
 #define TEST_PATTERN 0x5a5aULL
 

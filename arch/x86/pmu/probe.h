@@ -1,7 +1,8 @@
 /* What the probes of Intel's and AMD's PMUs share. Bare metal only. */
 #pragma once
 
-#include "lib/pmu/backend.h"
+#include "lib/hw/backend.h"
+#include "lib/pmu/program.h"
 
 /*
  * Marks the general counters that are already enabled as held, and checks that some idle counter

@@ -3,7 +3,7 @@
 #include "arch/x86/cpuid.h"
 #include "arch/x86/frontend.h"
 #include "arch/x86/mtrr.h"
-#include "lib/acpi/acpi.h"
+#include "lib/firmware/acpi.h"
 
 #define LEAF_TOPOLOGY 0xb
 #define LEAST_FRAME   (2 * MIB)

@@ -1,0 +1,83 @@
+/*
+ * What the kit needs from its surroundings: a console, files, memory and other CPUs. Each front end
+ * defines these once. None may be called from inside a job (see lib/hw/job.h).
+ */
+#pragma once
+
+#include "lib/base/arena.h"
+
+/* "uefi", "linux", ...: goes into the run record. */
+extern const char platform_name[];
+
+/* The machine's make and model, or NULL. */
+const char *platform_host(struct arena *arena);
+
+/* Writes UTF-8 text. '\n' starts a new line. */
+void platform_print(const char *text, size_t length);
+
+/* Writes a complaint: to the console, or to the error stream where there is one. */
+void platform_print_error(const char *text, size_t length);
+
+/* A key is a Unicode code point or one of these. */
+enum {
+    KEY_NONE = -1,
+    KEY_ESCAPE = 0x1b,
+    KEY_UP = 0x110000,
+    KEY_DOWN,
+    KEY_LEFT,
+    KEY_RIGHT,
+    KEY_HOME,
+    KEY_END,
+    KEY_DELETE,
+};
+
+/* KEY_NONE if no key is waiting or, with `wait`, if none can ever come. */
+int platform_read_key(bool wait);
+
+enum file_origin {
+    FILE_OF_USER, /* a path as the user typed it */
+    FILE_OF_KIT,  /* relative to the kit's own folder */
+};
+
+enum file_result {
+    FILE_READ,
+    FILE_MISSING,
+    FILE_TOO_LARGE,
+    FILE_UNREADABLE,
+};
+
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* Reads a whole file of at most `limit` bytes into the arena. */
+enum file_result platform_read_file(struct arena *arena, enum file_origin origin, const char *path,
+                                    size_t limit, struct bytes *content);
+
+/* Where this boot's records are kept. */
+struct results_file {
+    const char *path;
+    /* Appends and flushes. False if the bytes may not have reached the medium. */
+    bool (*append)(const char *text, size_t length);
+};
+
+#define PLATFORM_PAGE 4096U
+
+/* Page-aligned memory that is not cleared, or NULL. */
+void *platform_alloc(size_t bytes);
+void platform_free(void *memory, size_t bytes);
+
+unsigned platform_cpu_count(void);
+unsigned platform_boot_cpu(void);
+
+/* Calls `work` on that CPU, with no interrupts, and waits. Returns NULL, or why it could not. */
+const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument);
+
+enum departure {
+    DEPART_EXIT,
+    DEPART_POWER_OFF,
+    DEPART_REBOOT,
+};
+
+_Noreturn void platform_depart(enum departure how, int status);

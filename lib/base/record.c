@@ -1,0 +1,137 @@
+#include "lib/base/record.h"
+
+/* Few large writes are much faster on a USB stick than many small ones. */
+#define WRITE_BATCH (256 * KIB)
+
+static struct {
+    const struct results_file *file;
+    struct arena arena;
+    struct buffer unwritten;
+    void (*spill)(const char *text, size_t length);
+    bool json;
+    bool mid_line; /* say() left a line unfinished */
+    const struct view *open_table;
+} sink;
+
+void records_keep(const struct results_file *file)
+{
+    sink.file = file;
+    sink.unwritten.arena = &sink.arena;
+}
+
+void records_spill_to(void (*print)(const char *text, size_t length))
+{
+    sink.spill = print;
+}
+
+void records_spill(void)
+{
+    sink.spill = platform_print;
+}
+
+bool records_show_json(bool json)
+{
+    bool previous = sink.json;
+
+    sink.json = json;
+    return previous;
+}
+
+static void print(const char *text)
+{
+    platform_print(text, strlen(text));
+}
+
+static void end_line(void)
+{
+    if (sink.mid_line)
+        print("\n");
+    sink.mid_line = false;
+}
+
+static void write_out(void)
+{
+    const struct results_file *file = sink.file;
+    size_t length = sink.unwritten.length;
+
+    sink.unwritten.length = 0;
+    if (!file || !length || file->append(sink.unwritten.text, length))
+        return;
+
+    sink.file = NULL;
+    end_line();
+    /* This line marks where the console takes over, so it precedes the records that are due. */
+    print("warning: cannot write ");
+    print(file->path);
+    print(" (is the volume full?); records now go to the console\n");
+    platform_print(sink.unwritten.text, length);
+    records_spill();
+}
+
+bool records_flush(void)
+{
+    write_out();
+    sink.open_table = NULL;
+    return sink.file;
+}
+
+static void show_text(struct arena *scratch, const struct record *record)
+{
+    const struct view *view = record->view;
+    struct buffer text = {.arena = scratch};
+
+    if (view->table && view != sink.open_table) {
+        if (sink.open_table)
+            buffer_puts(&text, "\n");
+        render_heading(&text, record);
+        sink.open_table = view;
+    }
+    render_text(&text, record);
+    (view->complaint ? platform_print_error : platform_print)(text.text, text.length);
+}
+
+void record_emit(const struct record *record)
+{
+    struct arena scratch = {0};
+    struct buffer json = {.arena = &scratch};
+
+    if (record->view->layout || sink.spill)
+        end_line();
+    if (!sink.json && record->view->layout)
+        show_text(&scratch, record);
+    if (sink.json || sink.spill || sink.file)
+        render_json(&json, record);
+    if (sink.json)
+        platform_print(json.text, json.length);
+    else if (sink.spill)
+        sink.spill(json.text, json.length);
+    if (sink.file)
+        buffer_add(&sink.unwritten, json.text, json.length);
+    arena_release(&scratch);
+
+    if (sink.unwritten.length >= WRITE_BATCH)
+        write_out();
+}
+
+void say(const char *pattern, ...)
+{
+    struct arena scratch = {0};
+    struct buffer text = {.arena = &scratch};
+    va_list arguments;
+
+    if (sink.json)
+        return;
+    va_start(arguments, pattern);
+    buffer_vprintf(&text, pattern, arguments);
+    va_end(arguments);
+    platform_print(buffer_text(&text), text.length);
+    if (text.length)
+        sink.mid_line = text.text[text.length - 1] != '\n';
+    arena_release(&scratch);
+}
+
+void show_progress(void)
+{
+    if (sink.mid_line)
+        say(".");
+}

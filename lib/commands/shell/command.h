@@ -1,0 +1,88 @@
+/* A command is one file with one of these structs, and a line in lib/commands/commands.c. */
+#pragma once
+
+#include "lib/base/lines.h"
+#include "lib/base/record.h"
+#include "lib/measure/target.h"
+
+/* A list of these ends with a NULL name. One dash or two will do before any name. */
+struct option {
+    const char *name;
+    const char *value; /* its name in the help, or NULL if it takes none */
+    const char *help;
+    const char *alias;
+};
+
+/* How much the shell prepares before it runs the command. */
+enum need {
+    NEED_NOTHING,
+    NEED_CPU,      /* `target.cpu.index` alone */
+    NEED_TABLES,   /* a target with a back-end, found without touching a register */
+    NEED_HARDWARE, /* a freshly probed target, with or without a PMU */
+    NEED_PMU,      /* the same, and there is one */
+};
+
+struct context;
+
+struct command {
+    const char *name, *operands, *summary, *example;
+    const struct option *options;
+    bool abbreviations; /* the start of an option will do, if no other starts so */
+    size_t least_operands, most_operands;
+    enum need need;
+    void (*run)(struct context *context);
+};
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+extern const struct option common_options[];
+
+/* An unknown name is reported. */
+const struct command *command_named(struct arena *arena, const char *name);
+
+struct given_option {
+    const struct option *option;
+    const char *value;
+};
+
+/* Something that a command found on one CPU, for `--cpu all` to compare between them. */
+struct trait {
+    const char *name, *value;
+};
+
+struct context {
+    const struct command *command;
+    struct arena *arena; /* released when the command ends */
+    word_list operands;
+    VEC(struct given_option) options;
+    u64 seed;
+    struct target target;
+    VEC(struct trait) traits;
+};
+
+/* Sorts the words after the command's name into options and operands. */
+bool options_parse(struct context *context, char *const *words, size_t count);
+
+/* The option's last value, "" for one that takes none, or NULL if it was not given. */
+const char *option_value(const struct context *context, const char *name);
+
+/* Steps through the values of an option that may be repeated. `*position` starts at 0. */
+const char *option_next(const struct context *context, const char *name, size_t *position);
+
+/* Parses every -e and -config, of which there must be one. */
+extern const struct option event_options[];
+bool option_events(struct context *context, request_list *requests);
+
+/* Prepares `context->target` as the command's need and options ask. */
+bool context_open_target(struct context *context, enum need need);
+
+/* For a command that checks its input first, so that a typo is found even where there is no PMU. */
+bool context_require_pmu(const struct context *context);
+
+/* Boxes belong to no CPU, so of the runs of `--cpu all` only one deals with them. */
+bool context_covers_boxes(const struct context *context);
+
+void context_note_trait(struct context *context, const char *name, const char *value);
+
+/* "usage: ...", for the end of a message. */
+const char *command_usage(struct arena *arena, const struct command *command);

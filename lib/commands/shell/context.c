@@ -1,0 +1,64 @@
+/* Preparing what a command works with. */
+#include "lib/base/text.h"
+#include "lib/commands/shell/command.h"
+#include "lib/commands/shell/pasted.h"
+
+static const struct view tables_view = {.type = "tables"};
+
+/* A hybrid model's core type can be chosen by writing cpu_atom/.../ in an event. */
+static const char *pmu_in_events(const struct context *context)
+{
+    const char *events = option_value(context, "event");
+
+    for (const char *next = events; next && *next; next++) {
+        const char *slash = strchr(next, '/');
+
+        if (slash && text_after(next, "cpu_") && (next == events || strchr("{, ", next[-1])) &&
+            (!strchr(next, ',') || strchr(next, ',') > slash))
+            return text_slice(context->arena, next, (size_t)(slash - next));
+    }
+    return NULL;
+}
+
+bool context_open_target(struct context *context, enum need need)
+{
+    struct target *target = &context->target;
+    struct target_choice choice = {target->cpu.index, option_value(context, "model"),
+                                   option_value(context, "pmu"), .probe = need >= NEED_HARDWARE};
+    size_t position = 0;
+
+    if (choice.model && !choice.pmu && !choice.probe)
+        choice.pmu = pmu_in_events(context);
+    if (!target_open(context->arena, &choice, target) || !pasted_load(target))
+        return false;
+    for (const char *path; (path = option_next(context, "table", &position));) {
+        if (!target_load_file(target, path))
+            return false;
+    }
+    target_settle(target);
+    /* The run record describes the boot CPU's own tables, which these may not be. */
+    EMIT(&tables_view, NUMBER("cpu", target->cpu.index), TEXT("model", target_model_name(target)),
+         TEXT("pmu", target->pmu.name), HEX("tables", target->table.hash));
+
+    if (need == NEED_TABLES && !target->pmu.backend)
+        return bad_input("pmukit has no tables for this processor; name a model with --model");
+    return need != NEED_PMU || context_require_pmu(context);
+}
+
+bool context_require_pmu(const struct context *context)
+{
+    return !context->target.no_pmu || cannot_measure("there is no PMU: %s", context->target.no_pmu);
+}
+
+bool context_covers_boxes(const struct context *context)
+{
+    const char *chosen = option_value(context, "cpu");
+
+    return !chosen || !text_equal(chosen, "all") ||
+           context->target.cpu.index == platform_boot_cpu();
+}
+
+void context_note_trait(struct context *context, const char *name, const char *value)
+{
+    vec_push(context->arena, &context->traits, (struct trait){name, value});
+}

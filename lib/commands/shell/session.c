@@ -1,0 +1,57 @@
+#include "lib/commands/shell/session.h"
+
+#include "lib/base/record.h"
+#include "lib/base/version.h"
+#include "lib/measure/target.h"
+
+const char pmukit_version[] = PMUKIT_VERSION;
+
+static const struct view run_view = {.type = "run"};
+static const struct view end_view = {.type = "end"};
+
+static struct field setting(const char *key, struct setting setting)
+{
+    return null_unless(setting.known, HEX(key, setting.value));
+}
+
+void session_begin(void)
+{
+    struct arena arena = {0};
+    struct target_choice choice = {platform_boot_cpu(), .probe = true};
+    struct target *target = ARENA_NEW(&arena, struct target, 1);
+    const struct cpu *cpu = &target->cpu;
+
+    /* A broken catalogue is each command's to report: the first record must be this one. */
+    errors_hold(true);
+    target_open(&arena, &choice, target);
+    errors_hold(false);
+
+    EMIT(&run_view, NUMBER("format", RECORD_FORMAT), TEXT("version", pmukit_version),
+         TEXT("platform", platform_name), TEXT("model", target_model_name(target)),
+         TEXT("cpu", cpu->brand), HEX("signature", cpu->signature),
+         setting("microcode", cpu->microcode),
+         TEXT("hypervisor", *cpu->hypervisor ? cpu->hypervisor : NULL),
+         TEXT("host", platform_host(&arena)), NUMBER("seed", DEFAULT_SEED),
+         HEX("tables", target->table.hash), NUMBER("cpus", platform_cpu_count()),
+         null_unless(cpu->threads, FLAG("smt", cpu->threads > 1)),
+         setting("prefetchers", cpu->prefetchers), setting("speculation", cpu->speculation));
+    records_flush();
+    arena_release(&arena);
+}
+
+void session_end(enum departure how)
+{
+    EMIT(&end_view, NUMBER("status", status_gravest()));
+    records_flush();
+    platform_depart(how, (int)status_gravest());
+}
+
+void out_of_memory(void)
+{
+    static const char message[] = "\nerror: out of memory; the results so far are saved\n";
+
+    /* Emitting a record would need more. A file with no `end` record reads as incomplete. */
+    platform_print_error(message, sizeof(message) - 1);
+    records_flush();
+    platform_depart(DEPART_EXIT, STATUS_UNDECIDED);
+}

@@ -1,0 +1,158 @@
+#include "lib/commands/shell/shell.h"
+
+#include "lib/base/keyboard.h"
+#include "lib/base/text.h"
+#include "lib/commands/shell/command.h"
+#include "lib/commands/shell/cpus.h"
+#include "lib/commands/shell/pasted.h"
+#include "lib/commands/shell/session.h"
+#include "lib/hw/job.h"
+
+static const struct view command_view = {.type = "command"};
+static const struct view done_view = {.type = "done"};
+
+const struct command *command_named(struct arena *arena, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (const struct command *const *command = commands; *command; command++) {
+        if (text_equal((*command)->name, name))
+            return *command;
+        suggestion_offer(&suggestion, (*command)->name);
+    }
+    bad_input("unknown command '%s'%s", name, suggestion_text(arena, &suggestion, "; try 'help'"));
+    return NULL;
+}
+
+static bool check_operands(const struct context *context)
+{
+    const struct command *command = context->command;
+    size_t count = context->operands.count;
+
+    if (count > command->most_operands)
+        return bad_input("unexpected '%s'; %s", context->operands.at[command->most_operands],
+                         command_usage(context->arena, command));
+    return count >= command->least_operands ||
+           bad_input("something is missing; %s", command_usage(context->arena, command));
+}
+
+static void run_parsed(struct context *context)
+{
+    const char *seed = option_value(context, "seed");
+
+    context->seed = DEFAULT_SEED;
+    if (option_value(context, "help")) {
+        context->operands.count = 0;
+        vec_push(context->arena, &context->operands, (char *)context->command->name);
+        command_named(context->arena, "help")->run(context);
+    } else if (seed && !parse_number(seed, &context->seed)) {
+        bad_input("--seed needs a number, not '%s'", seed);
+    } else if (check_operands(context)) {
+        run_on_chosen_cpus(context);
+    }
+}
+
+static void run_command(struct arena *arena, char *const *words, size_t count)
+{
+    struct context *context = ARENA_NEW(arena, struct context, 1);
+
+    context->arena = arena;
+    context->command = command_named(arena, words[0]);
+    if (!context->command || !options_parse(context, words + 1, count - 1))
+        return;
+
+    bool tracing = option_value(context, "trace"), json = option_value(context, "json");
+    bool was_json = json && records_show_json(true);
+
+    if (tracing)
+        trace_into(arena);
+    run_parsed(context);
+    if (tracing)
+        trace_into(NULL);
+    if (json)
+        records_show_json(was_json);
+}
+
+void shell_run_words(char *const *words, size_t count)
+{
+    struct arena arena = {0};
+    struct place place = place_now();
+    enum status outer = status_begin_scope();
+    bool table_line = table_is_keyword(words[0]);
+
+    EMIT(&command_view, TEXT("text", words_join(&arena, words, count)),
+         only_if(place.file, TEXT("file", place.file)),
+         only_if(place.file, NUMBER("line", place.line)));
+    if (table_line) {
+        pasted_add(&arena, words, count);
+    } else {
+        /* On the medium first, so that after a hang the file shows what was running. */
+        records_flush();
+        keyboard_forget_interruption();
+        run_command(&arena, words, count);
+    }
+    enum status status = status_end_scope(outer);
+    EMIT(&done_view, NUMBER("status", status));
+    /* A serial port would overflow while a stick was written for each line of a paste. */
+    if (!table_line || status != STATUS_OK)
+        records_flush();
+    arena_release(&arena);
+}
+
+void shell_run_line(char *line, bool echo)
+{
+    struct arena arena = {0};
+    word_list words = {0};
+
+    while (line && words_split(&arena, &line, &words)) {
+        if (!words.count)
+            continue;
+        if (echo)
+            say("\n> %s\n", words_join(&arena, words.at, words.count));
+        shell_run_words(words.at, words.count);
+    }
+    arena_release(&arena);
+}
+
+void shell_run_script(const char *name, struct bytes content)
+{
+    static unsigned depth;
+    static bool unwinding; /* a script that sources itself twice would otherwise run 2^16 times */
+    struct arena arena = {0};
+    struct place outer = place_now();
+    struct lines lines;
+
+    if (depth == LIMIT_NESTING) {
+        unwinding = true;
+        bad_input("scripts are nested deeper than the limit of %d; does one source itself?",
+                  LIMIT_NESTING);
+        return;
+    }
+    depth++;
+    if (lines_open(&arena, name, content, &lines)) {
+        for (char *line; !(unwinding && depth > 1) && (line = lines_next(&lines));) {
+            unwinding = false;
+            shell_run_line(line, true);
+        }
+    }
+    depth--;
+    unwinding = unwinding && depth;
+    place_enter(outer);
+    records_flush();
+    arena_release(&arena);
+}
+
+void shell_prompt(void)
+{
+    say("\n");
+    for (char *line = ""; line;) {
+        struct arena arena = {0};
+        size_t errors = error_count();
+
+        line = keyboard_read_line(&arena, "pmukit> ");
+        shell_run_line(line, false);
+        if (error_count() != errors)
+            records_flush();
+        arena_release(&arena);
+    }
+}

@@ -1,0 +1,24 @@
+/* The two ACPI tables that the kit reads. Memory is mapped 1:1. An absent table has no bytes. */
+#pragma once
+
+#include "lib/base/platform.h"
+
+/* Where firmware's root pointer (RSDP) is. A front end that never calls this has no tables. */
+void acpi_attach(const void *rsdp);
+
+/* The table with this signature, if its checksum is right. */
+struct bytes acpi_table(const char signature[4]);
+
+/* A range of buses whose configuration space is mapped into memory (ECAM). */
+struct ecam_window {
+    u64 base; /* of bus 0, even if the first bus is higher */
+    uint16_t segment;
+    uint8_t first_bus, last_bus;
+    uint32_t reserved;
+};
+
+/* False past the last window. */
+bool mcfg_window(struct bytes mcfg, size_t index, struct ecam_window *window);
+
+/* Whether the memory lies wholly in one range of the proximity domain of the CPU with this id. */
+bool srat_is_local(struct bytes srat, uint32_t apic_id, u64 start, u64 size);

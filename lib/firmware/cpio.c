@@ -1,0 +1,121 @@
+#include "lib/firmware/cpio.h"
+
+#include "lib/base/text.h"
+
+#define MAGIC_SIZE  6
+#define FIELD_SIZE  8
+#define HEADER_SIZE (MAGIC_SIZE + FIELDS * FIELD_SIZE)
+#define ALIGNMENT   4
+
+#define TYPE_MASK    0170000
+#define TYPE_REGULAR 0100000
+
+enum field {
+    FIELD_MODE = 1,
+    FIELD_FILE_SIZE = 6,
+    FIELD_NAME_SIZE = 11,
+    FIELDS = 13,
+};
+
+struct entry {
+    const char *name; /* NULL at the end */
+    bool regular;
+    struct bytes content;
+};
+
+static bool read_field(const uint8_t *header, enum field field, u64 *value)
+{
+    char digits[FIELD_SIZE + 1] = {0};
+
+    memcpy(digits, header + MAGIC_SIZE + (size_t)field * FIELD_SIZE, FIELD_SIZE);
+    return strlen(digits) == FIELD_SIZE && parse_hex(digits, value);
+}
+
+static bool begins(struct bytes bytes, const char *magic)
+{
+    return bytes.size >= strlen(magic) && !memcmp(bytes.data, magic, strlen(magic));
+}
+
+static const char *foreign(struct bytes rest)
+{
+    if (begins(rest, "\x1f\x8b") || begins(rest, "\xfd\x37zXZ") || begins(rest, "\x28\xb5\x2f\xfd"))
+        return "is compressed; give the plain cpio archive";
+    return "holds something other than a cpio archive in newc format; use 'cpio -o -H newc'";
+}
+
+/* Takes one entry off the front of `rest`. Returns NULL, or what is wrong. */
+static const char *take_entry(struct bytes *rest, struct entry *entry)
+{
+    static const char cut[] = "ends in the middle of a file";
+    static const char damaged[] = "has a damaged cpio header";
+    u64 mode, name_size, file_size;
+
+    *entry = (struct entry){0};
+    while (rest->size && !*rest->data)
+        *rest = (struct bytes){rest->data + 1, rest->size - 1};
+    if (!rest->size)
+        return NULL;
+    if (!begins(*rest, "070701") && !begins(*rest, "070702"))
+        return foreign(*rest);
+    if (rest->size < HEADER_SIZE)
+        return cut;
+    if (!read_field(rest->data, FIELD_MODE, &mode) ||
+        !read_field(rest->data, FIELD_NAME_SIZE, &name_size) ||
+        !read_field(rest->data, FIELD_FILE_SIZE, &file_size) || !name_size)
+        return damaged;
+
+    u64 start = align_up(HEADER_SIZE + name_size, ALIGNMENT), end = start + file_size;
+    if (end > rest->size)
+        return cut;
+    if (rest->data[HEADER_SIZE + name_size - 1])
+        return damaged;
+    *entry = (struct entry){(const char *)rest->data + HEADER_SIZE,
+                            (mode & TYPE_MASK) == TYPE_REGULAR,
+                            {rest->data + start, (size_t)file_size}};
+    *rest = (struct bytes){rest->data + end, rest->size - (size_t)end};
+    return NULL;
+}
+
+const char *cpio_check(struct bytes archives)
+{
+    struct entry entry;
+    const char *fault;
+
+    do
+        fault = take_entry(&archives, &entry);
+    while (entry.name);
+    return fault;
+}
+
+static char fold(char c)
+{
+    return c == '\\' ? '/' : text_lower(c);
+}
+
+static const char *from_top(const char *path)
+{
+    while (fold(path[0]) == '/' || (path[0] == '.' && fold(path[1]) == '/'))
+        path++;
+    return path;
+}
+
+static bool same_path(const char *a, const char *b)
+{
+    for (a = from_top(a), b = from_top(b); *a && fold(*a) == fold(*b); a++)
+        b++;
+    return !*a && !*b;
+}
+
+bool cpio_find(struct bytes archives, const char *path, struct bytes *content)
+{
+    struct entry entry;
+    bool found = false;
+
+    while (!take_entry(&archives, &entry) && entry.name) {
+        if (entry.regular && same_path(entry.name, path)) {
+            *content = entry.content;
+            found = true;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "lib/base/platform.h"
+
+/*
+ * The commands in a boot entry's load options, or NULL. Firmware passes all sorts there: UTF-16
+ * with or without the program's name, a whole load-option structure, a GUID, or plain junk. Only
+ * printable ASCII in UTF-16 counts.
+ */
+char *load_options_commands(struct arena *arena, struct bytes options);

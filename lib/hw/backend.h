@@ -1,0 +1,127 @@
+/*
+ * A back-end is one constant struct for a family of PMUs. It is pure: it touches no hardware, so
+ * every back-end builds into every image and `encode --model` works anywhere.
+ */
+#pragma once
+
+#include "lib/hw/reg.h"
+
+/* Counters are numbered from 0, and fixed counters from here. A set of them is a bitmap. */
+#define FIXED_BASE       32
+#define GENERAL_COUNTERS BITS(FIXED_BASE - 1, 0)
+#define ALL_COUNTERS     (~0ULL)
+
+struct pmu {
+    const struct backend *backend;
+    const char *name; /* perf's: "cpu", "cpu_atom" */
+    unsigned version;
+    u64 counters;
+    u64 held; /* counters that someone else has running: the kit leaves them alone */
+    unsigned width, fixed_width;
+    u64 features;  /* a bit for each of the back-end's feature names */
+    u64 ruled_out; /* features that the hardware lacks, whatever a table says */
+    bool lent;     /* by an operating system, which chooses the counter for each event itself */
+};
+
+static inline u64 pmu_usable(const struct pmu *pmu)
+{
+    return pmu->counters & ~pmu->held;
+}
+
+/* Who has the held counters, for messages. */
+static inline const char *pmu_holder(const struct pmu *pmu)
+{
+    return pmu->lent ? "the kernel" : "firmware";
+}
+
+static inline bool pmu_has(const struct pmu *pmu, u64 features)
+{
+    return (pmu->features & features) == features;
+}
+
+static inline unsigned pmu_width(const struct pmu *pmu, unsigned counter)
+{
+    return counter < FIXED_BASE ? pmu->width : pmu->fixed_width;
+}
+
+/* A field of perf's event syntax. A name may have several rows: the first that applies is used. */
+struct term {
+    const char *name;
+    u64 mask;   /* where the value's bits go, lowest first; it may have gaps */
+    bool extra; /* in config1, not config */
+    u64 needs;  /* features */
+};
+
+/*
+ * The raw codes that `scan` searches. The `select` bits name an event, and the others choose among
+ * its variants. A back-end may have several rows: the first that applies is used.
+ */
+struct code_space {
+    u64 needs; /* features */
+    u64 select;
+    u64 mask;      /* the unit mask, whose bits may add or enumerate */
+    u64 extension; /* more of it: too many bits to try in every combination */
+    u64 counter;   /* says which counter, and so is no mask bit */
+
+    /* Variants of which at least one should make any event count. */
+    const u64 *probes;
+    size_t probe_count;
+    /* Events with any of these bits lie where no part is known to have one: one probe each. */
+    u64 outlying;
+    /* Where no table has the limits, only these counters are sure to take any event. 0 is all. */
+    u64 sure_counters;
+};
+
+struct request;
+struct variant;
+struct demand;
+struct pass;
+struct program;
+
+/* What selftest runs on a counter. */
+struct test_event {
+    u64 code;
+    bool instructions; /* else it need only advance */
+    bool may_rest;     /* a plain loop need not make it advance at all */
+    bool ignores_rings;
+};
+
+struct backend {
+    const char *name;
+    const struct term *terms;    /* ends with a NULL name */
+    const char *const *features; /* ends with NULL */
+    u64 table_features;          /* those that no register reveals, so that tables must say */
+    u64 code_mask;               /* the bits of a config that choose the event */
+
+    /* The last row needs nothing. NULL where one code alone does not make an event. */
+    const struct code_space *code_spaces;
+
+    /* With this feature, SMIs are seen by giving a counter to this event. */
+    u64 smi_feature, smi_code;
+    bool no_smis; /* the architecture has none */
+
+    /* With this feature, the bits of `prefetch_off` in this register stop the prefetchers. */
+    u64 prefetch_feature, prefetch_off;
+    struct reg prefetch_control;
+
+    /*
+     * Adds the hardware's own constraints to one way of counting a request, and passes what is left
+     * of it to demand_add(). Returns NULL, or why this way is impossible.
+     */
+    const char *(*constrain)(const struct pmu *pmu, const struct request *request,
+                             struct variant *variant, struct demand *demand);
+
+    void (*encode)(const struct pmu *pmu, const struct pass *pass, struct program *program);
+
+    const char *(*counter_name)(struct arena *arena, unsigned counter);
+    struct test_event (*test_event)(unsigned counter);
+};
+
+/* Ends with NULL. */
+extern const struct backend *const backends[];
+
+const struct backend *backend_named(const char *name);
+
+/* The names of a set of features, or of counters, as a list. */
+const char *feature_names(struct arena *arena, const struct backend *backend, u64 features);
+const char *counter_names(struct arena *arena, const struct backend *backend, u64 counters);

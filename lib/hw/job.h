@@ -1,0 +1,25 @@
+/*
+ * All work on hardware happens in jobs. A job runs on one CPU with interrupts off and faults
+ * caught. It may not print, allocate or call the platform, since firmware forbids that on other
+ * CPUs: it gets its memory beforehand and leaves its results there. It restores what it changes, so
+ * between jobs the machine is as it was found.
+ */
+#pragma once
+
+#include "lib/hw/arch.h"
+
+/* `region` may be NULL. False, with an error reported, if the job could not run or faulted. */
+bool job_run(unsigned cpu, const struct region *region, void (*work)(void *), void *argument);
+
+/*
+ * Register access from inside a job. Unlike arch_read() and arch_write(), these are traced, and
+ * split a 64-bit PCI register into its halves: it may be a counter that is running.
+ */
+fault_t reg_read(struct reg reg, u64 *value);
+fault_t reg_write(struct reg reg, u64 value);
+
+/* Notes a write that was made by other means. */
+void trace_write(struct reg reg, u64 value);
+
+/* Has each job end by emitting its accesses. NULL ends tracing, before the arena is released. */
+void trace_into(struct arena *arena);

@@ -1,0 +1,30 @@
+/* A register, in any of the address spaces that a PMU may be in. */
+#pragma once
+
+#include "lib/base/arena.h"
+
+enum space {
+    SPACE_MSR,
+    SPACE_PCI,
+    SPACE_MMIO,
+    SPACE_SPR,
+};
+
+struct reg {
+    enum space space;
+    unsigned width; /* in bits */
+    u64 address;
+};
+
+static inline struct reg msr(u64 address)
+{
+    return (struct reg){.space = SPACE_MSR, .width = 64, .address = address};
+}
+
+static inline bool reg_same(struct reg a, struct reg b)
+{
+    return a.space == b.space && a.address == b.address;
+}
+
+const char *space_name(enum space space);                  /* "msr" */
+const char *reg_text(struct arena *arena, struct reg reg); /* "MSR 0x186" */

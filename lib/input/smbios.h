@@ -1,6 +1,0 @@
-#pragma once
-
-#include "lib/platform.h"
-
-/* The manufacturer and product in an SMBIOS structure table, or NULL. */
-const char *smbios_host(struct arena *arena, struct bytes table);

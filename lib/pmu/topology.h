@@ -1,0 +1,38 @@
+/* The boxes of a machine. Finding them only reads, and only what the tables name. */
+#pragma once
+
+#include "lib/measure/target.h"
+#include "lib/pmu/box.h"
+
+#define MAX_SOCKETS 64
+#define NO_CPU      (~0U)
+
+struct topology {
+    struct arena *arena;
+    const char *none;      /* why there are no boxes, or NULL */
+    u64 sockets;           /* a bit for each */
+    unsigned home;         /* the socket of the target's CPU */
+    VEC(struct box) boxes; /* by type, then socket, then index; skipped ones too */
+    unsigned cpus[MAX_SOCKETS];
+    unsigned cpus_asked;
+};
+
+/* Having no boxes is not an error here. */
+bool topology_find(struct arena *arena, const struct target *target, struct topology *topology);
+
+/* One socket with every box that the tables allow for, with no look at the hardware. */
+void topology_assume(struct arena *arena, const struct target *target, struct topology *topology);
+
+/* A CPU in that socket, or NO_CPU. */
+unsigned topology_cpu(struct topology *topology, unsigned socket);
+
+/* A CPU that can reach the box's registers, or NO_CPU. */
+unsigned topology_cpu_for(struct topology *topology, const struct box *box);
+
+/* Call before writing to a box. It sets `skip` if the box faults or someone else is using it. */
+bool topology_claim(struct topology *topology, struct box *box);
+
+void box_emit_skip(const struct box *box, const char *reason);
+
+/* For `info`: a record for each box. */
+void topology_emit(const struct topology *topology);

@@ -1,0 +1,33 @@
+/*
+ * Finding boxes and their events by name. The catalogue of uncore events is several times the size
+ * of the core's, so it is loaded only once a name is not found without it.
+ */
+#pragma once
+
+#include "lib/tables/box_type.h"
+
+#define BOX_PREFIX    "uncore_"
+#define ALL_INSTANCES (~0ULL)
+
+/* Part 0 is the core's table, and the others are those of its box types. NULL after the last. */
+const struct table *table_part(const struct table *root, size_t index);
+
+#define for_each_part(part, root)                                                                  \
+    for (size_t index_##part = 0; ((part) = table_part(root, index_##part)); index_##part++)
+
+struct box_type *box_type_named(const struct table *root, const char *name);
+
+/* The type that "uncore_imc", "imc" or "uncore_imc_2" means, or NULL. `*instance` is -1 for all. */
+const struct box_type *box_type_of_pmu(const struct table *root, const char *name, s64 *instance);
+
+/* For a PMU that is not one: "; did you mean ...?", or the types that there are. */
+const char *box_suggestion(struct arena *arena, const struct table *root, const char *name);
+
+/* The type whose table has this event, or NULL. */
+const struct box_type *box_type_of_event(const struct table *root, const char *name);
+
+/* Adds the catalogue's events beneath those that are there. Only the first call does anything. */
+void uncore_load_catalogue(const struct table *root);
+
+/* Whether a glob is meant for boxes: it says so, or no core event matches. It loads them if so. */
+bool uncore_is_meant(const struct table *root, const char *glob);

@@ -1,0 +1,54 @@
+/* An event as a table defines it, and as a user asks for it. */
+#pragma once
+
+#include "lib/base/status.h"
+#include "lib/hw/backend.h"
+#include "lib/tables/quantity.h"
+
+struct event {
+    const char *name;
+    const char *target; /* of a generic name: another name, or a raw code */
+    u64 config;         /* perf's raw code */
+    u64 config1;        /* for the extra register */
+    u64 given, given1;  /* the bits of those two that its own line has terms for */
+    u64 counters, counters_smt_off;
+    u64 needs; /* features */
+    quantity_set claim;
+    bool claim_given; /* even if as "none" */
+    bool alone, literal, has_masks;
+    const char *unsupported, *errata, *unsettled, *desc;
+    struct place place;
+    unsigned source; /* which table it came from, counting from 1 */
+};
+
+enum rings {
+    RING_USER = 1,
+    RING_KERNEL = 2,
+    RINGS_ALL = RING_USER | RING_KERNEL,
+};
+
+struct box_type;
+
+struct request {
+    const char *text;   /* as typed */
+    const char *label;  /* the same, unless name= gave another */
+    struct event event; /* with generic names followed and terms applied */
+    enum rings rings;
+    unsigned group;             /* requests that share a number other than 0 share a pass */
+    u64 only;                   /* the counters that it may be given */
+    const struct box_type *box; /* NULL for the core */
+    u64 instances;              /* which boxes of that type, in each socket */
+};
+
+typedef VEC(struct request) request_list;
+
+/* A request for this event, in every ring and on any counter. */
+static inline struct request request_for(const char *text, struct event event)
+{
+    return (struct request){text, text, event, RINGS_ALL, .only = ALL_COUNTERS};
+}
+
+static inline struct event raw_event(u64 config)
+{
+    return (struct event){.config = config, .counters = ALL_COUNTERS};
+}

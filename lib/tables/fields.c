@@ -1,0 +1,134 @@
+#include "lib/tables/fields.h"
+
+#include "lib/base/format.h"
+#include "lib/tables/table.h"
+#include "lib/tables/terms.h"
+
+static const char *parse_features(const struct field_parser *parser, char *rest, u64 *features)
+{
+    const char *const *names = parser->backend->features;
+
+    while (rest) {
+        struct suggestion suggestion = {.typed = text_split(&rest, ',')};
+        unsigned i = 0;
+
+        for (; names[i] && !text_equal(names[i], suggestion.typed); i++)
+            suggestion_offer(&suggestion, names[i]);
+        if (!names[i])
+            return format(parser->arena, "the %s back-end has no feature '%s'%s",
+                          parser->backend->name, suggestion.typed,
+                          suggestion_text(parser->arena, &suggestion, ""));
+        *features |= BIT(i);
+    }
+    return NULL;
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *parse_value(const struct field_parser *parser, const struct field_spec *spec,
+                               char *value)
+{
+    struct arena *arena = parser->arena;
+    void *into = (uint8_t *)parser->into + spec->offset;
+
+    if (spec->type == AS_FLAG) {
+        *(bool *)into = !value || text_equal(value, "1");
+        return *(bool *)into || text_equal(value, "0") ? NULL : "it is a flag, so 0 or 1";
+    }
+    if (!value || (!*value && spec->type != AS_TEXT))
+        return "it needs a value, with no spaces around the '='";
+
+    switch (spec->type) {
+    case AS_NUMBER:
+        if (!parse_number(value, into))
+            return format(arena, "'%s' is not a decimal or 0x hex number", value);
+        if (spec->limit && *(u64 *)into >= spec->limit)
+            return format(arena, "%s is too large; the most is %u", value, spec->limit - 1);
+        return NULL;
+    case AS_RATE:
+        return parse_rate(value, into) ? NULL
+                                       : format(arena, "'%s' is not a number like 0.25", value);
+    case AS_SET:
+        memset(into, 0, (size_t)align_up(spec->limit, 64) / 8);
+        return parse_set(value, into, spec->limit)
+                   ? NULL
+                   : format(arena, "'%s' is not a set like 0-3,6 of numbers below %u", value,
+                            spec->limit);
+    case AS_FEATURES:
+        return parse_features(parser, value, into);
+    default:
+        *(const char **)into = value;
+        return NULL;
+    }
+}
+
+static bool unknown_field(const struct field_parser *parser, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (const struct field_spec *spec = parser->specs; spec->name; spec++)
+        suggestion_offer(&suggestion, spec->name);
+    if (parser->terms_into)
+        term_suggest(parser->backend, &suggestion);
+    return bad_input("unknown field '%s'%s", name, suggestion_text(parser->arena, &suggestion, ""));
+}
+
+/* A table may describe more than this CPU has, so every feature that hardware reveals is assumed.
+ */
+static const struct term *table_term(const struct field_parser *parser, const char *name)
+{
+    if (!parser->terms_into)
+        return NULL;
+    return term_find(parser->backend, ~parser->backend->table_features | parser->features, name);
+}
+
+bool fields_parse(const struct field_parser *parser, char **words, size_t count)
+{
+    u64 given = 0, term_bits[2] = {0, 0};
+
+    for (size_t i = 0; i < count; i++) {
+        char *value = words[i];
+        const char *name = text_split(&value, '='), *wrong = "it is given twice";
+        const struct field_spec *spec = parser->specs;
+        const struct term *term = table_term(parser, name);
+
+        while (spec->name && !text_equal(spec->name, name))
+            spec++;
+        if (spec->name) {
+            if (!(given & BIT(spec - parser->specs)))
+                wrong = parse_value(parser, spec, value);
+            given |= BIT(spec - parser->specs);
+        } else if (term) {
+            wrong = term_bits[term->extra] & term->mask
+                        ? "an earlier field has set the same bits"
+                        : term_apply(parser->arena, term, value, parser->terms_into);
+            term_bits[term->extra] |= term->mask;
+            parser->terms_into->needs |= term->needs & parser->backend->table_features;
+        } else {
+            return unknown_field(parser, name);
+        }
+        if (wrong)
+            return bad_input("field '%s': %s", name, wrong);
+    }
+
+    for (const struct field_spec *spec = parser->specs; spec->name; spec++) {
+        if (spec->required && !(given & BIT(spec - parser->specs)))
+            return bad_input("field '%s' is missing", spec->name);
+    }
+    if (parser->terms_into) {
+        parser->terms_into->given = term_bits[0];
+        parser->terms_into->given1 = term_bits[1];
+    }
+    return true;
+}
+
+bool format_line_check(const word_list *words)
+{
+    u64 version;
+
+    if (words->count != 2 || !parse_number(words->at[1], &version) || !version)
+        return bad_input("expected 'format %d'", TABLE_FORMAT);
+    if (version > TABLE_FORMAT)
+        return bad_input("this table has format %llu, and this pmukit reads up to format %d",
+                         version, TABLE_FORMAT);
+    return true;
+}

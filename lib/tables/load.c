@@ -1,0 +1,208 @@
+/* The table parser: its keywords, and the lines that divide a table into parts. */
+#include "lib/base/format.h"
+#include "lib/base/text.h"
+#include "lib/tables/box_type.h"
+#include "lib/tables/loader.h"
+
+bool loader_fields(struct loader *loader, const struct field_spec *specs, void *into,
+                   struct event *terms_into, size_t first)
+{
+    struct field_parser parser = {loader->table->arena, loader->table->pmu.backend, specs, into,
+                                  terms_into,           loader->table->pmu.features};
+
+    return fields_parse(&parser, loader->words.at + first, loader->words.count - first);
+}
+
+static bool load_format(struct loader *loader)
+{
+    return format_line_check(&loader->words);
+}
+
+struct pmu_line {
+    u64 version, counters, fixed, width, features, broken;
+};
+
+static bool load_pmu(struct loader *loader)
+{
+    static const char *const names[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"};
+    static const struct field_spec specs[] = {
+        {"version", AS_NUMBER, offsetof(struct pmu_line, version), .limit = 256},
+        {"counters", AS_SET, offsetof(struct pmu_line, counters), .limit = FIXED_BASE},
+        {"fixed", AS_SET, offsetof(struct pmu_line, fixed), .limit = 16},
+        {"broken", AS_SET, offsetof(struct pmu_line, broken), .limit = FIXED_BASE},
+        {"width", AS_NUMBER, offsetof(struct pmu_line, width), .limit = 65},
+        {"features", AS_FEATURES, .offset = offsetof(struct pmu_line, features)},
+        {0},
+    };
+    struct pmu *pmu = &loader->root->pmu;
+    struct pmu_line line = {pmu->version,
+                            pmu->counters & GENERAL_COUNTERS,
+                            pmu->counters >> FIXED_BASE,
+                            pmu->width,
+                            pmu->features,
+                            0};
+    struct suggestion suggestion = {.typed = loader->words.at[1]};
+
+    loader->table = loader->root;
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        suggestion_offer(&suggestion, names[i]);
+    loader->other_pmu =
+        !text_equal(suggestion.typed, "cpu") && !text_equal(suggestion.typed, pmu->name);
+    if (text_after(suggestion.typed, "uncore"))
+        return bad_input("an uncore PMU's lines follow 'box %s', not 'pmu'", suggestion.typed);
+    if (!suggestion.best || suggestion.distance)
+        return bad_input("unknown PMU '%s'%s", suggestion.typed,
+                         suggestion_text(loader->table->arena, &suggestion, ""));
+    if (!loader_fields(loader, specs, &line, NULL, 2))
+        return false;
+    if (!loader->other_pmu) {
+        pmu->version = (unsigned)line.version;
+        pmu->counters = line.counters | line.fixed << FIXED_BASE;
+        pmu->width = pmu->fixed_width = (unsigned)line.width;
+        pmu->features = line.features;
+        loader->table->broken |= line.broken;
+    }
+    return true;
+}
+
+static bool load_box(struct loader *loader)
+{
+    bool good;
+    struct table *table = box_line(loader->root, &loader->words, &good);
+
+    loader->table = table ? table : loader->root;
+    loader->other_pmu = !table;
+    return good;
+}
+
+static bool load_sockets(struct loader *loader)
+{
+    return sockets_line(loader->root, &loader->words);
+}
+
+static bool load_term(struct loader *loader)
+{
+    return term_line(loader->table->box, &loader->words);
+}
+
+static bool load_free(struct loader *loader)
+{
+    return free_line(loader->table->box, &loader->words);
+}
+
+/* Where a line may stand. */
+enum scope {
+    IN_ANY_PMU,
+    IN_CORE,
+    IN_BOX,
+    STRUCTURAL, /* it is read even in another PMU's part of the file */
+};
+
+static const struct keyword {
+    const char *name, *operands;
+    size_t operand_count;
+    bool (*load)(struct loader *loader);
+    enum scope scope;
+} keywords[] = {
+    {"event", "NAME", 1, load_event, IN_ANY_PMU},
+    {"generic", "NAME EVENT", 2, load_generic, IN_ANY_PMU},
+    {"limit", "CODE", 1, load_limit, IN_ANY_PMU},
+    {"refuse", "CODE", 1, load_refuse, IN_ANY_PMU},
+    {"erratum", "ID", 1, load_erratum, IN_ANY_PMU},
+    {"same", "CODE CODE", 2, load_same, IN_CORE},
+    {"extra", "CODE", 1, load_extra, IN_CORE},
+    {"pair", "CODE", 1, load_pair, IN_CORE},
+    {"mask", "EVENT.MASK", 1, load_mask, IN_CORE},
+    {"prefix", "TEXT", 1, load_prefix, IN_CORE},
+    {"term", "NAME", 1, load_term, IN_BOX},
+    {"filter", "CODE", 1, load_filter, IN_BOX},
+    {"free", "UMASK", 1, load_free, IN_BOX},
+    {"pmu", "NAME", 1, load_pmu, STRUCTURAL},
+    {"box", "NAME", 1, load_box, STRUCTURAL},
+    {"sockets", "", 0, load_sockets, STRUCTURAL},
+    {"format", "N", 1, load_format, STRUCTURAL},
+};
+
+static const struct keyword *find_keyword(const char *word)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(keywords); i++) {
+        if (text_equal(keywords[i].name, word))
+            return &keywords[i];
+    }
+    return NULL;
+}
+
+bool table_is_keyword(const char *word)
+{
+    return find_keyword(word);
+}
+
+static bool unknown_keyword(struct arena *arena, const char *word)
+{
+    struct suggestion suggestion = {.typed = word};
+
+    if (*word == '{' || *word == '[')
+        return bad_input("this looks like JSON; convert it with scripts/import-events");
+    for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+        suggestion_offer(&suggestion, keywords[i].name);
+    return bad_input("unknown keyword '%s'%s", word,
+                     suggestion_text(arena, &suggestion, "; an event's line starts with 'event'"));
+}
+
+static bool load_line(struct loader *loader, char *line)
+{
+    struct table *table = loader->root;
+    const word_list *words = &loader->words;
+
+    if (!words_split(table->arena, &line, &loader->words))
+        return false;
+    if (line)
+        return bad_input("a ';' must be inside quotes");
+    if (!words->count)
+        return true;
+
+    const struct keyword *keyword = find_keyword(words->at[0]);
+    if (!keyword)
+        return unknown_keyword(table->arena, words->at[0]);
+    for (size_t i = 1; i <= keyword->operand_count; i++) {
+        if (i == words->count || strchr(words->at[i], '='))
+            return bad_input("expected '%s %s' before any field", keyword->name, keyword->operands);
+    }
+    if (loader->other_pmu && keyword->scope != STRUCTURAL)
+        return true;
+    if (keyword->scope == (loader->table->box ? IN_CORE : IN_BOX))
+        return bad_input("'%s' belongs after a '%s' line", keyword->name,
+                         keyword->scope == IN_BOX ? "box" : "pmu");
+    vec_for_each (word, words)
+        table->hash = (table->hash ^ text_hash(*word)) * 0x100000001b3ULL;
+    return keyword->load(loader);
+}
+
+bool table_load_line(struct table *table, char *line)
+{
+    struct loader loader = {table, .table = table};
+
+    return load_line(&loader, line) &&
+           (loader.table == table ||
+            bad_input("a box's lines cannot be taken one by one; put them in a file for --table"));
+}
+
+bool table_load(struct table *table, const char *name, struct bytes content)
+{
+    struct loader loader = {table, .table = table};
+    struct place outer = place_now();
+    struct lines lines;
+    unsigned bad_lines = 0;
+
+    if (!lines_open(table->arena, name, content, &lines))
+        return false;
+    table->sources++;
+    for (char *line; (line = lines_next(&lines));) {
+        if (!load_line(&loader, line) && ++bad_lines == LIMIT_BAD_LINES) {
+            bad_input("giving up after %d bad lines", LIMIT_BAD_LINES);
+            break;
+        }
+    }
+    place_enter(outer);
+    return !bad_lines && !lines.faulty;
+}

@@ -1,0 +1,100 @@
+/* The table lines that give names. */
+#include "lib/base/text.h"
+#include "lib/tables/loader.h"
+
+struct event_line {
+    struct event event;
+    const char *claim;
+};
+
+#define EVENT_FIELD(member) .offset = offsetof(struct event_line, member)
+
+/* A generic name has the fields from GENERIC_SPECS on. */
+#define GENERIC_SPECS 7
+static const struct field_spec event_specs[] = {
+    {"counters", AS_SET, EVENT_FIELD(event.counters), .limit = FIXED_BASE},
+    {"counters-smt-off", AS_SET, EVENT_FIELD(event.counters_smt_off), .limit = FIXED_BASE},
+    {"alone", AS_FLAG, EVENT_FIELD(event.alone)},
+    {"literal", AS_FLAG, EVENT_FIELD(event.literal)},
+    {"unsupported", AS_TEXT, EVENT_FIELD(event.unsupported)},
+    {"errata", AS_TEXT, EVENT_FIELD(event.errata)},
+    {"unsettled", AS_TEXT, EVENT_FIELD(event.unsettled)},
+    [GENERIC_SPECS] = {"claim", AS_TEXT, EVENT_FIELD(claim)},
+    {"needs", AS_FEATURES, EVENT_FIELD(event.needs)},
+    {"desc", AS_TEXT, EVENT_FIELD(event.desc)},
+    {0},
+};
+
+static bool put_event(struct loader *loader, struct event_line *line)
+{
+    struct event *event = &line->event;
+
+    event->name = loader->words.at[1];
+    event->place = place_now();
+    event->claim_given = line->claim;
+    if (!*event->name || strlen(event->name) > LONGEST_NAME)
+        return bad_input("a name has 1 to %d characters", LONGEST_NAME);
+    for (const char *c = event->name; *c; c++) {
+        if (strchr(" ,:/{}*?", *c))
+            return bad_input("the name '%s' has a '%c', which event strings reserve", event->name,
+                             *c);
+    }
+    if (line->claim && !text_equal(line->claim, "none")) {
+        const char *wrong = quantity_parse(loader->table->arena, line->claim, &event->claim);
+
+        if (wrong)
+            return bad_input("field 'claim': %s", wrong);
+    }
+    if (!loader->root->beneath || !table_find(loader->table, event->name))
+        table_put(loader->table, *event);
+    return true;
+}
+
+bool load_event(struct loader *loader)
+{
+    struct event_line line = {.event = raw_event(0)};
+
+    if (!loader_fields(loader, event_specs, &line, &line.event, 2))
+        return false;
+    if (!line.event.given && !line.event.unsupported)
+        return bad_input("field 'event' is missing");
+    return put_event(loader, &line);
+}
+
+bool load_mask(struct loader *loader)
+{
+    struct table *table = loader->table;
+    char *mask = text_copy(table->arena, loader->words.at[1]);
+    const struct event *owner = table_find(table, text_split(&mask, '.'));
+
+    if (!mask || !*mask || strchr(mask, '.'))
+        return bad_input("expected 'mask EVENT.MASK', not '%s'", loader->words.at[1]);
+    if (!owner || owner->target)
+        return bad_input("no earlier 'event' line defines the event of '%s'", loader->words.at[1]);
+
+    struct event_line line = {.event = *owner};
+    line.event.claim = 0;
+    line.event.desc = NULL;
+    line.event.has_masks = false;
+    if (!loader_fields(loader, event_specs, &line, &line.event, 2))
+        return false;
+    if (!line.event.given && !line.event.given1)
+        return bad_input("a mask needs a term, such as umask=");
+    table->events.at[owner - table->events.at].has_masks = true;
+    return put_event(loader, &line);
+}
+
+bool load_prefix(struct loader *loader)
+{
+    for (size_t i = 1; i < loader->words.count; i++)
+        vec_push(loader->table->arena, &loader->table->prefixes, loader->words.at[i]);
+    return true;
+}
+
+bool load_generic(struct loader *loader)
+{
+    struct event_line line = {.event.target = loader->words.at[2]};
+
+    return loader_fields(loader, event_specs + GENERIC_SPECS, &line, NULL, 3) &&
+           put_event(loader, &line);
+}

@@ -1,0 +1,156 @@
+#include "lib/tables/model.h"
+
+#include "lib/base/format.h"
+#include "lib/base/text.h"
+#include "lib/tables/box_type.h"
+#include "lib/tables/fields.h"
+
+#define ANY_FAMILY (~0ULL)
+
+#define MODEL_FIELD(member) .offset = offsetof(struct model, member)
+
+static const struct field_spec specs[] = {
+    {"backend", AS_TEXT, MODEL_FIELD(backend), .required = true},
+    {"vendor", AS_TEXT, MODEL_FIELD(vendor)},
+    {"family", AS_NUMBER, MODEL_FIELD(family)},
+    {"models", AS_SET, MODEL_FIELD(models), .limit = 256},
+    {"steppings", AS_SET, MODEL_FIELD(steppings), .limit = 64},
+    {"native", AS_SET, MODEL_FIELD(native), .limit = 64},
+    {"pmu", AS_TEXT, MODEL_FIELD(pmu)},
+    {"tables", AS_TEXT, MODEL_FIELD(tables)},
+    {"catalogue", AS_TEXT, MODEL_FIELD(catalogue)},
+    {0},
+};
+
+static const struct builtin_table *builtin_named(const char *name)
+{
+    for (const struct builtin_table *table = builtin_tables; table->name; table++) {
+        if (text_equal(table->name, name))
+            return table;
+    }
+    bad_input("there is no built-in table '%s'", name);
+    return NULL;
+}
+
+static bool load_line(struct arena *arena, char *line, bool builtin, model_list *models)
+{
+    struct model model = {
+        .family = ANY_FAMILY, .steppings = ~0ULL, .native = ~0ULL, .builtin = builtin};
+    struct field_parser parser = {arena, .specs = specs, .into = &model};
+    word_list words = {0};
+
+    if (!words_split(arena, &line, &words))
+        return false;
+    if (!words.count)
+        return true;
+    if (text_equal(words.at[0], "format"))
+        return format_line_check(&words);
+    if (line || words.count < 2 || !text_equal(words.at[0], "model"))
+        return bad_input("expected 'model NAME backend=NAME ...'");
+
+    model.name = words.at[1];
+    memset(model.models, UINT8_MAX, sizeof(model.models));
+    if (!fields_parse(&parser, words.at + 2, words.count - 2))
+        return false;
+    vec_push(arena, models, model);
+    return true;
+}
+
+static bool load_index(struct arena *arena, const char *name, struct bytes content, bool builtin,
+                       model_list *models)
+{
+    struct place outer = place_now();
+    struct lines lines;
+    bool good = lines_open(arena, name, content, &lines);
+
+    for (char *line; good && (line = lines_next(&lines));)
+        good = load_line(arena, line, builtin, models);
+    place_enter(outer);
+    return good && !lines.faulty;
+}
+
+bool models_load(struct arena *arena, model_list *models)
+{
+    static const char path[] = "events/models.tbl";
+    const struct builtin_table *builtin = builtin_named("models");
+    struct bytes catalogue;
+
+    return builtin && load_index(arena, "built-in models.tbl", builtin->content, true, models) &&
+           file_read_optional(arena, FILE_OF_KIT, path, &catalogue) &&
+           (!catalogue.data || load_index(arena, path, catalogue, false, models));
+}
+
+static bool in_set(const u64 *set, size_t words, uint32_t member)
+{
+    return member / 64 < words && (set[member / 64] & BIT(member % 64));
+}
+
+const struct model *model_of(const model_list *models, const struct cpu *cpu)
+{
+    vec_for_each (model, models) {
+        if (model->vendor && text_equal(model->vendor, cpu->vendor) &&
+            (model->family == ANY_FAMILY || model->family == cpu->family) &&
+            in_set(model->models, ARRAY_SIZE(model->models), cpu->model) &&
+            in_set(&model->steppings, 1, cpu->stepping) &&
+            (model->native == ~0ULL || in_set(&model->native, 1, cpu->native_model)) &&
+            (!model->pmu || !cpu->core_type || model->native != ~0ULL ||
+             text_equal(model->pmu, cpu->core_type)))
+            return model;
+    }
+    return NULL;
+}
+
+const struct model *model_named(struct arena *arena, const model_list *models, const char *name,
+                                const char *pmu)
+{
+    struct suggestion suggestion = {.typed = name};
+    bool known = false;
+
+    vec_for_each (model, models) {
+        if (!text_equal(model->name, name))
+            continue;
+        known = true;
+        if (!pmu || text_equal(pmu, "cpu") || (model->pmu && text_equal(pmu, model->pmu)))
+            return model;
+    }
+    if (known) {
+        bad_input("%s has no PMU '%s'; see 'list models'", name, pmu);
+        return NULL;
+    }
+    vec_for_each (model, models)
+        suggestion_offer(&suggestion, model->name);
+    bad_input("unknown model '%s'%s", name,
+              suggestion_text(arena, &suggestion, "; see 'list models'"));
+    return NULL;
+}
+
+static bool load_builtin(struct table *table, const char *name)
+{
+    const struct builtin_table *builtin = builtin_named(name);
+
+    return builtin &&
+           table_load(table, format(table->arena, "built-in %s.tbl", name), builtin->content);
+}
+
+bool model_load_tables(const struct model *model, struct table *table)
+{
+    if (!load_builtin(table, table->pmu.backend->name))
+        return false;
+    if (!model)
+        return true;
+
+    const char *path =
+        format(table->arena, "events/%s.tbl", model->catalogue ? model->catalogue : model->name);
+    struct bytes catalogue;
+    if (!file_read_optional(table->arena, FILE_OF_KIT, path, &catalogue) ||
+        (catalogue.data && !table_load(table, path, catalogue)))
+        return false;
+
+    for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
+        if (!load_builtin(table, text_split(&rest, ',')))
+            return false;
+    }
+    if (table->uncore)
+        table->uncore->catalogue = format(table->arena, "events/%s-uncore.tbl", model->name);
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Which CPU is which, and the tables that go with it. */
+#pragma once
+
+#include "lib/hw/cpu.h"
+#include "lib/tables/table.h"
+
+/* One `model` line. A name has several when it covers several ranges of CPUs or core types. */
+struct model {
+    const char *name, *backend;
+    const char *vendor;
+    u64 family, models[256 / 64], steppings, native;
+    const char *pmu;
+    const char *tables;
+    const char *catalogue; /* the model whose catalogue it reads, if not its own */
+    bool builtin;
+};
+
+typedef VEC(struct model) model_list;
+
+/* The built-in models, then the catalogue's. */
+bool models_load(struct arena *arena, model_list *models);
+
+/* NULL for a CPU that no line covers. */
+const struct model *model_of(const model_list *models, const struct cpu *cpu);
+
+/* `pmu` may be NULL for the first core type. An unknown name or core type is reported. */
+const struct model *model_named(struct arena *arena, const model_list *models, const char *name,
+                                const char *pmu);
+
+/* Loads the back-end's own table and then, unless `model` is NULL, the model's. */
+bool model_load_tables(const struct model *model, struct table *table);

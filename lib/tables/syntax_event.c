@@ -1,0 +1,209 @@
+/* One event of an event string: its name, terms, masks and modifiers. */
+#include "lib/base/format.h"
+#include "lib/base/lines.h"
+#include "lib/tables/box_names.h"
+#include "lib/tables/masks.h"
+#include "lib/tables/parser.h"
+#include "lib/tables/terms.h"
+
+const char *event_suggestion(struct arena *arena, const struct table *table, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    const struct table *part;
+    u64 code;
+
+    if (text_after(name, "0x") && parse_number(name, &code))
+        return format(arena, "; did you mean the raw code 'r%llx'?", code);
+    for_each_part (part, table) {
+        vec_for_each (event, &part->events) {
+            if (!event_is_withdrawn(event))
+                suggestion_offer(&suggestion, event->name);
+        }
+    }
+    return suggestion_text(arena, &suggestion, "; see 'list'");
+}
+
+static bool look_up(struct parser *parser, const char *name, struct event *event)
+{
+    const char *wrong = NULL;
+    const struct event *found = table_look_up(parser->table, name, &wrong);
+    u64 config;
+
+    if (wrong)
+        return bad_input("%s", wrong);
+    if (found)
+        return table_resolve(parser->table, found, event) ||
+               bad_input("'%s' stands for '%s', which no table defines", name, found->target);
+    if (!parse_raw(name, &config))
+        return bad_input("unknown event '%s'%s", name,
+                         event_suggestion(parser->arena, parser->table, name));
+    *event = raw_event(config);
+    return true;
+}
+
+static bool is_event_name(const struct parser *parser, const char *name)
+{
+    return table_look_up(parser->table, name, NULL) || masks_owner(parser->table, name);
+}
+
+/* `set` has the bits of config and of config1 that earlier terms gave. */
+static bool apply_term(struct parser *parser, const struct term *term, const char *value,
+                       u64 set[2], struct event *event)
+{
+    const char *wrong = set[term->extra] & term->mask
+                            ? "an earlier term has set the same bits"
+                            : term_apply(parser->arena, term, value, event);
+
+    set[term->extra] |= term->mask;
+    /* Without the feature its bits may be another term's, and so look legal. */
+    event->needs |= term->needs & parser->pmu->backend->table_features;
+    return !wrong || bad_input("term '%s': %s", term->name, wrong);
+}
+
+static bool unknown_term(struct parser *parser, const char *name, bool may_be_event)
+{
+    struct suggestion suggestion = {.typed = name};
+    struct buffer known = {.arena = parser->arena};
+    const char *previous = "";
+
+    term_suggest(parser->pmu->backend, &suggestion);
+    suggestion_offer(&suggestion, "name");
+    if (may_be_event && !suggestion.best)
+        return bad_input("unknown event or term '%s'%s", name,
+                         event_suggestion(parser->arena, parser->table, name));
+
+    buffer_puts(&known, "; the terms are name");
+    for (const struct term *term = parser->pmu->backend->terms; term->name; term++) {
+        if (!text_equal(term->name, previous))
+            buffer_item(&known, ", ", term->name);
+        previous = term->name;
+    }
+    return bad_input("unknown term '%s'%s", name,
+                     suggestion_text(parser->arena, &suggestion, buffer_text(&known)));
+}
+
+/* Up to and including the closing slash. The first may be an event, unless one is already named. */
+static bool parse_terms(struct parser *parser, struct request *request, bool named)
+{
+    u64 set[2] = {0, 0};
+
+    if (named && accept(parser, '/'))
+        return true;
+    do {
+        skip_spaces(parser);
+        const char *name = take_until(parser, "=,/ ");
+        const char *value = accept(parser, '=') ? take_until(parser, ",/") : NULL;
+        const struct term *term = term_find(parser->pmu->backend, parser->pmu->features, name);
+        bool may_be_event = !value && !named && !set[0] && !set[1];
+        u64 code;
+
+        if (!*name)
+            return expected(parser, "a term");
+        if (term) {
+            if (!apply_term(parser, term, value, set, &request->event))
+                return false;
+        } else if (text_equal(name, "name") && value && *value) {
+            request->label = value;
+        } else if (is_event_name(parser, name) || parse_raw(name, &code)) {
+            if (!may_be_event)
+                return bad_input("the event '%s' must come first between the slashes, alone", name);
+            if (!look_up(parser, name, &request->event))
+                return false;
+            named = true;
+        } else {
+            return unknown_term(parser, name, may_be_event);
+        }
+    } while (accept(parser, ','));
+
+    if (!named && !set[0])
+        return bad_input("'%s' gives no event=", parser->whole);
+    return accept(parser, '/') || expected(parser, "a closing '/'");
+}
+
+bool parse_modifiers(struct parser *parser, const char *stops, enum rings *rings)
+{
+    const char *letters = take_until(parser, stops);
+
+    if (!*letters)
+        return expected(parser, "a modifier");
+    for (const char *c = letters; *c; c++) {
+        if (*c == 'u' || *c == 'U')
+            *rings |= RING_USER;
+        else if (*c == 'k' || *c == 'K')
+            *rings |= RING_KERNEL;
+        else if (*c == 'p' || *c == 'P')
+            return bad_input("the modifier ':%s' needs PEBS sampling, and pmukit only counts",
+                             letters);
+        else if (*c != ':')
+            return bad_input("unknown modifier ':%s'; did you mean ':u' or ':k'?", letters);
+    }
+    return true;
+}
+
+static bool parse_slashed(struct parser *parser, const char *head, struct request *request)
+{
+    if (text_equal(head, "cpu") || text_equal(head, parser->pmu->name))
+        return parse_terms(parser, request, false);
+    if (is_event_name(parser, head))
+        return look_up(parser, head, &request->event) && parse_terms(parser, request, true);
+    if (text_after(head, "cpu_"))
+        return bad_input("'%s' is not this core's PMU, which is '%s'; choose a core with --cpu, or "
+                         "a core type with --pmu",
+                         head, parser->pmu->name);
+    if (text_after(head, "unc"))
+        return bad_input("unknown PMU or event '%s'%s", head,
+                         box_suggestion(parser->arena, parser->root, head));
+    return bad_input("unknown PMU or event '%s'; did you mean '%s'?", head, parser->pmu->name);
+}
+
+static bool is_modifier(const char *word)
+{
+    while (*word && strchr("ukpUKP", *word))
+        word++;
+    return !*word;
+}
+
+/* libpfm4's spelling, for an event with masks: each mask, term and modifier follows a colon. */
+static bool parse_colons(struct parser *parser, const char *head, struct request *request)
+{
+    const struct event *owner = masks_owner(parser->table, head);
+    struct buffer name = {.arena = parser->arena};
+    word_list terms = {0};
+    u64 set[2] = {0, 0};
+
+    buffer_puts(&name, head);
+    while (accept(parser, ':')) {
+        const char *start = parser->next, *word = take_until(parser, "=,{}:/ ");
+
+        if (mask_find(parser->table, owner, word)) {
+            buffer_printf(&name, ".%s", word);
+            continue;
+        }
+        parser->next = start;
+        if (term_find(parser->pmu->backend, parser->pmu->features, word))
+            vec_push(parser->arena, &terms, take_until(parser, ",{}:/ "));
+        else if (!is_modifier(word))
+            return bad_input("%s", unknown_mask(parser->table, owner, word));
+        else if (!parse_modifiers(parser, ",{}:/ ", &request->rings))
+            return false;
+    }
+    if (!look_up(parser, name.text, &request->event))
+        return false;
+    vec_for_each (value, &terms) {
+        const struct term *term =
+            term_find(parser->pmu->backend, parser->pmu->features, text_split(value, '='));
+
+        if (!apply_term(parser, term, *value, set, &request->event))
+            return false;
+    }
+    return !accept(parser, '/') || parse_terms(parser, request, true);
+}
+
+bool parse_head(struct parser *parser, const char *head, bool slashed, struct request *request)
+{
+    if (slashed)
+        return parse_slashed(parser, head, request);
+    if (masks_owner(parser->table, head))
+        return parse_colons(parser, head, request);
+    return look_up(parser, head, &request->event);
+}

@@ -1,0 +1,87 @@
+#include "lib/tables/terms.h"
+
+#include "lib/base/format.h"
+
+static const struct term common_terms[] = {
+    {"config", .mask = ~0ULL},
+    {"config1", .mask = ~0ULL, .extra = true},
+    {0},
+};
+
+const struct term *term_find(const struct backend *backend, u64 features, const char *name)
+{
+    const struct term *lists[] = {backend->terms, common_terms};
+    const struct term *lacking = NULL;
+
+    for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+        for (const struct term *term = lists[i]; term->name; term++) {
+            if (!text_equal(term->name, name))
+                continue;
+            if (!(term->needs & ~features))
+                return term;
+            lacking = term; /* event_obstacle() will name the feature */
+        }
+    }
+    return lacking;
+}
+
+void term_suggest(const struct backend *backend, struct suggestion *suggestion)
+{
+    for (const struct term *term = backend->terms; term->name; term++)
+        suggestion_offer(suggestion, term->name);
+    for (const struct term *term = common_terms; term->name; term++)
+        suggestion_offer(suggestion, term->name);
+}
+
+const char *term_apply(struct arena *arena, const struct term *term, const char *value,
+                       struct event *event)
+{
+    u64 *word = term->extra ? &event->config1 : &event->config;
+    unsigned width = bit_count(term->mask);
+    u64 number = 1;
+
+    if (!value && width > 1)
+        return "it needs a value";
+    if (value && !parse_number(value, &number))
+        return format(arena, "'%s' is not a decimal or 0x hex number of up to 64 bits", value);
+    if (bit_length(number) > width)
+        return format(arena, "%s is too wide for its %u bit%s; the most is 0x%llx", value, width,
+                      plural(width), low_bits(width));
+
+    *word &= ~term->mask;
+    for (u64 rest = term->mask; number; rest &= rest - 1, number >>= 1)
+        *word |= (number & 1) << lowest_bit(rest);
+    return NULL;
+}
+
+bool parse_raw(const char *text, u64 *config)
+{
+    const char *digits = text_after(text, "r0x");
+
+    if (!digits)
+        digits = text_after(text, "r");
+    return digits && parse_hex(digits, config);
+}
+
+const char *event_obstacle(struct arena *arena, const struct pmu *pmu, const struct event *event)
+{
+    u64 stray = event->config, needs = event->needs;
+
+    if (event->unsupported)
+        return event->unsupported;
+    for (const struct term *term = pmu->backend->terms; term->name; term++) {
+        if (!term->extra && pmu_has(pmu, term->needs))
+            stray &= ~term->mask;
+    }
+    for (const struct term *term = pmu->backend->terms; stray && term->name; term++) {
+        if (!term->extra && (term->mask & stray))
+            needs |= term->needs;
+    }
+    if (!pmu_has(pmu, needs))
+        return format(arena, "it needs the feature '%s', which this PMU lacks",
+                      feature_names(arena, pmu->backend, needs & ~pmu->features));
+    if (stray)
+        return format(arena, "bits 0x%llx are not part of an event code; did you mean r%llx?",
+                      stray, event->config & ~stray);
+    return NULL;
+}

@@ -18,22 +18,34 @@ SIM_EFI = clang --target=x86_64-w64-windows-gnu -std=c11 -O2 -Wall -Wextra -Werr
 	-isystem /usr/include/efi/x86_64 -nostdlib -fuse-ld=lld \
 	-Wl,-e,efi_main,--image-base,0,-Xlink=/subsystem:efi_application
 
-$(BUILD)/sim-probe.efi: $(addprefix tests/sim/guest/,probe.c jobs.c kernels.S probe.h)
+$(BUILD)/sim-probe.efi: $(addprefix tests/sim/guest/,probe.c jobs.c monitor.c uart.c kernels.S) \
+	$(wildcard tests/sim/guest/*.h)
 $(BUILD)/sim-la57.efi: tests/sim/guest/la57.S
 $(BUILD)/sim-probe.efi $(BUILD)/sim-la57.efi:
 	@mkdir -p $(@D)
 	$(SIM_EFI) -o $@ $(filter-out %.h,$^)
 
-$(BUILD)/sim-probe.img: $(BUILD)/sim-probe.efi
+# The probes of the machines that have no UEFI.
+SIM_BARE_i386 := --target=i686-linux-gnu -mgeneral-regs-only -Wl,--defsym,PHYSICAL=0x400000
+SIM_BARE_ppc64le := --target=powerpc64le-linux-gnu -mno-altivec -mno-vsx -Wl,--defsym,PHYSICAL=0
+
+$(BUILD)/sim-probe-i386.elf: tests/sim/guest/uart.c
+$(BUILD)/sim-probe-%.elf: $(addprefix tests/sim/guest/,%.S bare.c monitor.c monitor.h bare.lds)
+	@mkdir -p $(@D)
+	clang $(SIM_BARE_$*) -std=c11 -O2 -Wall -Wextra -Werror -ffreestanding -fno-pic -static \
+		-nostdlib -fuse-ld=lld -Wl,--build-id=none -T $(filter %.lds,$^) -o $@ $(filter %.c %.S,$^)
+
+$(BUILD)/sim-probe.img: $(BUILD)/sim-probe.efi $(BUILD)/sim-probe-i386.elf
 	rm -f $@.new
 	truncate -s 4M $@.new
 	PATH="$$PATH:/usr/sbin" sgdisk -n 1:2048:+2M -t 1:ef00 $@.new >/dev/null
 	mformat -i $@.new@@1M -T 4096 -h 64 -s 32 ::
-	mmd -i $@.new@@1M ::EFI ::EFI/BOOT
+	mmd -i $@.new@@1M ::EFI ::EFI/BOOT ::boot
 	mcopy -i $@.new@@1M $< ::EFI/BOOT/BOOTX64.EFI
+	mcopy -i $@.new@@1M $(BUILD)/sim-probe-i386.elf ::boot/pmukit-i386.elf
 	mv $@.new $@
 
-ALL += $(BUILD)/sim-probe.img $(BUILD)/sim-la57.efi
+ALL += $(BUILD)/sim-probe.img $(BUILD)/sim-probe-ppc64le.elf $(BUILD)/sim-la57.efi
 
 $(BUILD)/sim-test-model: tests/sim/test_model.c $(SIM_MODEL) $(SIM_HEADERS)
 	@mkdir -p $(@D)

@@ -1,4 +1,4 @@
-"""Drives guest/probe.c, the monitor that stands in for the kit."""
+"""Drives the probes of guest/, the monitors that stand in for the kit."""
 
 import json
 from contextlib import contextmanager
@@ -8,7 +8,9 @@ from kit.boot.request import built
 
 ENABLE_ALL_RINGS = 0x430000
 GLOBAL_CTRL = 0x38f
-KERNELS = ["empty", "every_branch", "random_branch", "loads", "stores", "awkward", "privileged"]
+KERNELS = ["empty", "every_branch", "random_branch", "loads", "stores", "awkward", "privileged",
+           "cold_load", "cold_store", "cold_lock", "cold_prefetch", "cold_call", "cold_walk",
+           "calls", "split_load", "half_stream", "load_burst", "branch_burst", "far_return", "user"]
 
 
 class Fault(Exception):
@@ -50,14 +52,17 @@ class Probe:
     def rate(self, code, kernel, iterations=20000, counter=0):
         return self.count(code, kernel, iterations, counter) / iterations
 
-    def slope(self, code, kernel, counter=0):
+    def slope(self, code, kernel, counter=0, enable=ENABLE_ALL_RINGS):
         """Exact for an exact event."""
-        short, long = (self.count(code, kernel, n, counter) for n in (1000, 2000))
+        short, long = (self.count(code, kernel, n, counter, enable) for n in (1000, 2000))
         return (long - short) / 1000
+
+    def slopes(self, codes, kernel):
+        return {code: self.slope(code, kernel) for code in codes}
 
 
 @contextmanager
-def probing(machine, **options):
-    with Session(Boot(machine, image=built("sim-probe.img"), timeout=300, **options)) as session:
+def probing(machine, image="sim-probe.img", **options):
+    with Session(Boot(machine, image=built(image), timeout=300, **options)) as session:
         session.wait_for_prompt()
         yield Probe(session, amd=machine.startswith("zen"))

@@ -9,6 +9,7 @@
 
 static const struct core_shape shape = {
     .caches = {{1 * KIB, 4}, {8 * KIB, 4}, {64 * KIB, 4}},
+    .code_cache = {1 * KIB, 4},
     .tlbs = {{1, LOADS, SIZE_4K, 4, 4},
              {1, STORES, ANY_SIZE, 2, 2},
              {2, DEMAND, SIZE_4K | SIZE_2M, 16, 4},
@@ -72,7 +73,7 @@ static void prefetcher_stays_in_the_frame(void **state)
 
 static bool mispredicts(struct core *core, enum branch_kind kind, uint64_t pc, uint64_t target)
 {
-    return predictor_resolve(&core->predictor, &(struct branch){kind, pc, pc + 1, target}) ==
+    return predictor_resolve(&core->predictor, &(struct branch){kind, pc, pc + 1, target, false}) ==
            MISPREDICTED;
 }
 

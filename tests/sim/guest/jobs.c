@@ -1,19 +1,15 @@
+#include "layout.h"
 #include "probe.h"
 
-#define VECTOR_GP        13
-#define CR4_LA57         (1 << 12)
-#define PRESENT_WRITABLE 0x03
-#define LARGE            0x80
-#define ADDRESS_BITS     0x000ffffffffff000
-#define MAX_LINES        (1 << 18)
-
-/* RAM that OVMF leaves alone on a machine of 4 GiB. */
-#define DATA   UINT64_C(0x100000000)
-#define TABLES UINT64_C(0x140000000)
-#define CODE   UINT64_C(0x150000000)
-
-/* The upper half, under both kinds of paging. */
-#define ALIASES UINT64_C(0xffff800000000000)
+#define VECTOR_GP      13
+#define CR4_LA57       (1 << 12)
+#define OPEN_TO_ALL    0x07 /* present, writable, and for ring 3 too */
+#define LARGE          0x80
+#define ADDRESS_BITS   0x000ffffffffff000
+#define CONFIG_ADDRESS 0xcf8
+#define CONFIG_DATA    0xcfc
+#define PCIEXBAR       0x80000060
+#define MAX_LINES      (1 << 18)
 
 /* kernels.S */
 extern const uint8_t *const kernels[];
@@ -112,10 +108,10 @@ static void map_pages(uint64_t *v)
             uint64_t *entry = &table[addresses[i] >> shift & 511];
 
             if (!*entry)
-                *entry = (uint64_t)new_table(NULL) | PRESENT_WRITABLE;
+                *entry = (uint64_t)new_table(NULL) | OPEN_TO_ALL;
             table = table_at(*entry);
         }
-        table[addresses[i] >> v[0] & 511] = DATA | PRESENT_WRITABLE | (v[0] > 12 ? LARGE : 0);
+        table[addresses[i] >> v[0] & 511] = DATA | OPEN_TO_ALL | (v[0] > 12 ? LARGE : 0);
     }
     addresses[v[1]] = 0;
     shuffle(v[1]);
@@ -128,6 +124,32 @@ static void list_lines(uint64_t *v)
     addresses[v[0]] = 0;
     if (v[1])
         shuffle(v[0]);
+}
+
+static void fill_lines(uint64_t *v)
+{
+    for (uint64_t i = 0; i < v[0]; i++)
+        ((volatile uint64_t *)DATA)[i * 8] = v[1];
+}
+
+/* The host bridge says where the ECAM window is. */
+static volatile uint32_t *config_register(uint64_t offset)
+{
+    uint32_t bar;
+
+    __asm__ volatile("outl %0, %1" : : "a"(PCIEXBAR), "d"((uint16_t)CONFIG_ADDRESS));
+    __asm__ volatile("inl %1, %0" : "=a"(bar) : "d"((uint16_t)CONFIG_DATA));
+    return (uint32_t *)table_at(bar) + offset / 4;
+}
+
+static void read_config(uint64_t *v)
+{
+    v[0] = *config_register(v[0]);
+}
+
+static void write_config(uint64_t *v)
+{
+    *config_register(v[0]) = v[1];
 }
 
 /* Kernels run from a copy, as generated code would. A first run, ungated, warms them up. */
@@ -146,8 +168,9 @@ static void run_kernel(uint64_t *v)
 }
 
 const struct operation operations[] = {
-    {"r", read_msr},    {"w", write_msr},      {"p", read_pmc},   {"c", cpuid}, {"cr4", read_cr4},
-    {"map", map_pages}, {"lines", list_lines}, {"k", run_kernel}, {NULL, NULL},
+    {"r", read_msr},      {"w", write_msr},    {"p", read_pmc},       {"c", cpuid},
+    {"cr4", read_cr4},    {"map", map_pages},  {"lines", list_lines}, {"k", run_kernel},
+    {"fill", fill_lines}, {"pr", read_config}, {"pw", write_config},  {NULL, NULL},
 };
 
 void job_run(struct job *job)

@@ -1,4 +1,6 @@
-/* The probe's loops. tests/sim/test_silicon.py states what one iteration of each does. */
+/* The probe's loops. The tests in tests/sim state what one iteration of each does. */
+#include "layout.h"
+
         .intel_syntax noprefix
 
 /* RCX iterations, between a write of R8 and a write of 0 to MSR RDX. R9 lists addresses. */
@@ -124,6 +126,116 @@ kernel  privileged
         ud2
 2:      mov     ecx, ebx
 end_kernel
+
+/* Flushes the first line of data, through registers that are dead before the block ends. */
+.macro  flush_data
+        mov     rax, DATA - 0x1040
+        mov     r8d, 8
+        clflush [rax + r8 * 8 + 0x1000]
+        xor     r8d, r8d
+        mov     rax, DATA
+.endm
+
+kernel  cold_load
+        flush_data
+        mov     rax, [rax]
+end_kernel
+
+kernel  cold_store
+        flush_data
+        mov     [rax], r10
+end_kernel
+
+kernel  cold_lock
+        flush_data
+        lock inc qword ptr [rax]
+end_kernel
+
+kernel  cold_prefetch
+        flush_data
+        prefetcht0 [rax]
+        mov     rax, [rax]
+end_kernel
+
+kernel  cold_call
+        clflush [rip + lone_leaf]
+        call    lone_leaf
+end_kernel
+
+        .balign 64
+lone_leaf:
+        ret
+        .balign 64
+
+kernel  cold_walk
+        mov     rax, FIRST_LEAF
+        clflush [rax]
+        mov     rax, ALIASES
+        invlpg  [rax]
+        mov     rax, [rax]
+end_kernel
+
+kernel  calls
+        next_address
+        call    rax
+end_kernel
+
+kernel  split_load
+        mov     rax, DATA + 60
+        mov     rax, [rax]
+end_kernel
+
+kernel  half_stream
+        mov     rax, DATA
+        movnti  [rax], r10
+        movnti  [rax + 64], r10
+end_kernel
+
+/* Sixteen instructions with the loop's own. */
+kernel  load_burst
+        .rept   8
+        mov     rax, [r9]
+        .endr
+        .rept   6
+        nop
+        .endr
+end_kernel
+
+kernel  branch_burst
+        xor     eax, eax
+        .rept   13
+        jnz     1b
+        .endr
+end_kernel
+
+kernel  far_return
+        mov     eax, cs
+        push    rax
+        lea     rax, [rip + 2f]
+        push    rax
+        retfq
+2:
+end_kernel
+
+/* Runs the first alias in ring 3, until it makes a system call. */
+kernel  user
+        mov     ebx, ecx
+        mov     r8d, ss
+        lea     rax, [rip + 2f]
+        mov     rdx, rax
+        shr     rdx, 32
+        mov     ecx, 0xc0000082         /* LSTAR */
+        wrmsr
+        xor     eax, eax
+        mov     edx, cs
+        mov     ecx, 0xc0000081         /* STAR */
+        wrmsr
+        mov     rcx, ALIASES
+        mov     r11d, 2
+        sysretq
+2:      mov     ss, r8d
+        mov     ecx, ebx
+end_kernel
 kernels_end:
 
 /* Every instruction that the probe expects to fault has two bytes. */
@@ -137,5 +249,7 @@ skip_fault:
         .globl  kernels, fault_seen
 kernels:
         .quad   empty, every_branch, random_branch, loads, stores, awkward, privileged
+        .quad   cold_load, cold_store, cold_lock, cold_prefetch, cold_call, cold_walk, calls
+        .quad   split_load, half_stream, load_burst, branch_burst, far_return, user
 fault_seen:
         .byte   0

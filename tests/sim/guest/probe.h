@@ -1,17 +1,6 @@
 #pragma once
 
-#include <efi.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define JOB_VALUES 4
-
-struct job {
-    const struct operation *operation;
-    uint64_t values[JOB_VALUES]; /* the arguments, and then the results */
-    bool faulted;
-};
+#include "monitor.h"
 
 /* The list ends with a null name. */
 extern const struct operation {
@@ -21,5 +10,3 @@ extern const struct operation {
 
 /* Runs the job with interrupts off, and notes a #GP. */
 void job_run(struct job *job);
-
-EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system);

@@ -13,10 +13,13 @@ struct lru *cache_new(struct cache_shape shape)
     return cache;
 }
 
-void caches_init(struct caches *caches, const struct cache_shape *shapes, struct lru *l3)
+void caches_init(struct caches *caches, const struct cache_shape *shapes, struct cache_shape code,
+                 struct lru *l3)
 {
     *caches = (struct caches){
         .level = {cache_new(shapes[LEVEL_L1]), cache_new(shapes[LEVEL_L2]), l3},
+        .code = cache_new(code),
+        .peer = caches,
         .l1_prefetch = true,
         .l2_prefetch = true,
     };
@@ -26,34 +29,78 @@ void caches_flush(struct caches *caches)
 {
     for (unsigned level = 0; level < CACHE_LEVELS && caches->level[level]; level++)
         lru_flush(caches->level[level]);
+    lru_flush(caches->code);
+}
+
+void caches_join(struct caches *caches, struct caches *other)
+{
+    caches->peer = other->peer;
+    other->peer = caches;
+}
+
+enum level caches_transfer(struct caches *caches, uint64_t address, enum transfer transfer)
+{
+    return caches->on_memory && caches->on_memory(caches->memory_context, address, transfer)
+               ? LEVEL_REMOTE
+               : LEVEL_MEMORY;
+}
+
+/* NULL for an agent that starts at L2. */
+static struct lru *first_level(struct caches *caches, enum agent agent)
+{
+    if (agent == AGENT_L2_PREFETCH || agent == AGENT_SW_L2_PREFETCH ||
+        (agent == AGENT_WALKER && caches->walker_skips_l1))
+        return NULL;
+    return agent == AGENT_CODE ? caches->code : caches->level[LEVEL_L1];
 }
 
 enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t address)
 {
-    enum level level = agent == AGENT_L2_PREFETCH ? LEVEL_L2 : LEVEL_L1;
+    struct lru *first = first_level(caches, agent);
 
-    while (level < CACHE_LEVELS &&
-           !(caches->level[level] && lru_touch(caches->level[level], address / LINE_BYTES)))
-        level++;
-    if (level == LEVEL_MEMORY && caches->on_memory)
-        caches->on_memory(caches->memory_context, address, false);
-    return level;
+    if (first && lru_touch(first, address / LINE_BYTES))
+        return LEVEL_L1;
+    for (enum level level = LEVEL_L2; level < CACHE_LEVELS && caches->level[level]; level++)
+        if (lru_touch(caches->level[level], address / LINE_BYTES))
+            return level;
+    return caches_transfer(caches, address, TRANSFER_READ);
+}
+
+void caches_evict_code(struct caches *caches, uint64_t address)
+{
+    lru_remove(caches->code, address / LINE_BYTES);
 }
 
 void caches_evict(struct caches *caches, uint64_t address)
 {
-    for (unsigned level = 0; level < CACHE_LEVELS; level++)
-        lru_remove(caches->level[level], address / LINE_BYTES);
+    struct caches *each = caches;
+
+    do {
+        for (unsigned level = 0; level < CACHE_LEVELS && each->level[level]; level++)
+            lru_remove(each->level[level], address / LINE_BYTES);
+        caches_evict_code(each, address);
+        each = each->peer;
+    } while (each != caches);
 }
 
-void caches_stream(struct caches *caches, uint64_t address)
+static void write_combined(struct caches *caches, struct tallies *tallies, enum transfer transfer)
 {
-    if (caches->combining == address / LINE_BYTES)
-        return;
+    enum level level = caches_transfer(caches, caches->combining * LINE_BYTES, transfer);
+
+    tallies->cell[GROUP_REQUEST][LINE_CELL(AGENT_STREAM, level)]++;
+    caches->combined_bytes = 0;
+}
+
+void caches_stream(struct caches *caches, struct tallies *tallies, uint64_t address, unsigned bytes)
+{
+    if (caches->combined_bytes && caches->combining != address / LINE_BYTES)
+        write_combined(caches, tallies, TRANSFER_PARTIAL_WRITE);
+    if (!caches->combined_bytes)
+        caches_evict(caches, address);
     caches->combining = address / LINE_BYTES;
-    caches_evict(caches, address);
-    if (caches->on_memory)
-        caches->on_memory(caches->memory_context, address, true);
+    caches->combined_bytes += bytes;
+    if (caches->combined_bytes >= LINE_BYTES)
+        write_combined(caches, tallies, TRANSFER_WRITE);
 }
 
 /* Prefetches `next` if the step from `previous` enters a new line of the same frame. */

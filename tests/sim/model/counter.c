@@ -27,8 +27,8 @@ static uint64_t source_total(const struct source *source, unsigned modes,
 
     for (unsigned mode = 0; mode < MODES; mode++)
         if (modes & BIT(mode))
-            for (uint32_t cells = source->cells; cells; cells &= cells - 1)
-                total += tallies[mode].cell[source->group][__builtin_ctz(cells)];
+            for (uint64_t cells = source->cells; cells; cells &= cells - 1)
+                total += tallies[mode].cell[source->group][__builtin_ctzll(cells)];
     return total * source->times / source->per;
 }
 
@@ -43,7 +43,7 @@ static uint64_t selection_total(const struct selection *selection, const struct 
     return total;
 }
 
-static uint32_t cells_lost_to_defects(const struct source *source)
+static uint64_t cells_lost_to_defects(const struct source *source)
 {
     static const struct source not_taken = BRANCHES(NOT_TAKEN);
     static const struct source walks_1g = WALKS(LOAD, SIZE_1G);
@@ -51,10 +51,59 @@ static uint32_t cells_lost_to_defects(const struct source *source)
     if (source->group == GROUP_BRANCH && (source->cells & TAKEN) &&
         defect_planted(DEFECT_BRANCHES_TAKEN_ONLY))
         return not_taken.cells;
-    if ((source->group == GROUP_LOAD_TLB || source->group == GROUP_STORE_TLB) &&
+    if (source->group >= GROUP_LOAD_TLB && source->group <= GROUP_PREFETCH_TLB &&
         defect_planted(DEFECT_DTLB_1G_UNCOUNTED))
         return walks_1g.cells;
     return 0;
+}
+
+/* RANK_CLASSES unless two of the source's events can retire in one cycle. */
+static enum rank_class class_of(const struct source *source)
+{
+    static const struct {
+        struct source source;
+        enum rank_class class;
+    } classes[] = {
+        {INSTRUCTIONS, RANK_INSTRUCTION},
+        {NOPS, RANK_INSTRUCTION},
+        {SOURCE(GROUP_BRANCH, NOT_TAKEN), RANK_BRANCH}, /* any other ends its bundle */
+        {OPERATIONS(OP(LOAD)), RANK_LOAD},
+        {OPERATIONS(OP(STORE)), RANK_STORE},
+        {RETIRED(LOADS, ANYWHERE), RANK_LOAD},
+        {RETIRED(STORES, ANYWHERE), RANK_STORE},
+    };
+
+    if (source->group == GROUP_CORE && (source->cells & BIT(CELL_STALL_CYCLES)))
+        return RANK_CLASSES;
+    for (size_t i = 0; i < COUNT(classes); i++)
+        if (classes[i].source.group == source->group && (classes[i].source.cells & source->cells))
+            return classes[i].class;
+    return RANK_CLASSES;
+}
+
+static void select_ranks(struct counter *counter)
+{
+    const struct selection *selection = &counter->selection;
+    enum rank_class class = selection->threshold ? class_of(selection->sources) : RANK_CLASSES;
+
+    counter->ranked = counter->at_threshold = (struct source)SOURCE(GROUP_RANK, 0);
+    if (class == RANK_CLASSES)
+        return;
+    counter->ranked.cells = LOW_BITS(RETIRE_WIDTH) << RANK_CELL(class, 0);
+    if (selection->threshold <= RETIRE_WIDTH)
+        counter->at_threshold.cells = BIT(RANK_CELL(class, selection->threshold - 1));
+}
+
+static struct totals totals_of(const struct counter *counter, const struct tallies *tallies)
+{
+    unsigned modes = counter->selection.modes;
+
+    return (struct totals){
+        .events = selection_total(&counter->selection, tallies),
+        .cycles = source_total(&cycles, modes, tallies),
+        .ranked = source_total(&counter->ranked, modes, tallies),
+        .at_threshold = source_total(&counter->at_threshold, modes, tallies),
+    };
 }
 
 void counter_select(struct counter *counter, const struct selection *selection,
@@ -65,8 +114,8 @@ void counter_select(struct counter *counter, const struct selection *selection,
     *wired = *selection;
     for (unsigned i = 0; i < wired->source_count; i++)
         wired->sources[i].cells &= ~cells_lost_to_defects(&wired->sources[i]);
-    counter->events_seen = selection_total(wired, tallies);
-    counter->cycles_seen = source_total(&cycles, wired->modes, tallies);
+    select_ranks(counter);
+    counter->seen = totals_of(counter, tallies);
 }
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -74,14 +123,28 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* How far a counter moves for `events` in `elapsed` cycles. */
-static uint64_t compare(const struct selection *selection, uint64_t events, uint64_t elapsed)
+/* The cycles that meet the threshold. A part of a class is taken to be bunched as the whole is. */
+static uint64_t busy_cycles(const struct selection *selection, const struct totals *gain)
 {
-    if (!elapsed || (!selection->threshold && !selection->edge))
-        return events;
+    __extension__ typedef unsigned __int128 wide;
 
-    uint64_t below = (selection->threshold ? selection->threshold - 1 : 0) * elapsed;
-    uint64_t busy = events > below ? least(events - below, elapsed) : 0;
+    if (gain->ranked)
+        return (uint64_t)((wide)gain->events * gain->at_threshold / gain->ranked);
+
+    uint64_t below = (selection->threshold ? selection->threshold - 1 : 0) * gain->cycles;
+
+    return gain->events > below ? gain->events - below : 0;
+}
+
+/* How far a counter moves. */
+static uint64_t compare(const struct selection *selection, const struct totals *gain)
+{
+    uint64_t elapsed = gain->cycles;
+
+    if (!elapsed || (!selection->threshold && !selection->edge))
+        return gain->events;
+
+    uint64_t busy = least(busy_cycles(selection, gain), elapsed);
 
     if (selection->edge)
         return least(busy, elapsed - busy);
@@ -95,13 +158,12 @@ void counter_settle(struct counter *counter, const struct tallies tallies[MODES]
     if (!selection->modes || !selection->source_count || counter->dead)
         return;
 
-    uint64_t events = selection_total(selection, tallies);
-    uint64_t now = source_total(&cycles, selection->modes, tallies);
-    uint64_t value = counter->value +
-                     compare(selection, events - counter->events_seen, now - counter->cycles_seen);
+    struct totals now = totals_of(counter, tallies), *seen = &counter->seen;
+    struct totals gain = {now.events - seen->events, now.cycles - seen->cycles,
+                          now.ranked - seen->ranked, now.at_threshold - seen->at_threshold};
+    uint64_t value = counter->value + compare(selection, &gain);
 
-    counter->events_seen = events;
-    counter->cycles_seen = now;
+    *seen = now;
     counter_write(counter, value);
     if (counter->value == value)
         return;

@@ -17,7 +17,8 @@ struct selection {
 
     /*
      * With a threshold it counts the cycles in which that many events happen, or fewer if inverted,
-     * or only the first cycle of each such run. Events are taken to be spread as thinly as can be.
+     * or only the first cycle of each such run. Instructions, branches, loads and stores
+     * share cycles as they retired. Other events are taken to be spread as thinly as can be.
      */
     unsigned threshold;
     bool invert, edge;
@@ -30,7 +31,10 @@ struct counter {
     bool overflowed;       /* until the PMU clears it */
     struct counter *carry; /* takes its overflows, if set */
     struct selection selection;
-    uint64_t events_seen, cycles_seen;
+    struct source ranked, at_threshold; /* its class of instructions, and those that meet it */
+    struct totals {
+        uint64_t events, cycles, ranked, at_threshold;
+    } seen;
 };
 
 /* Adds a source. A cell that is selected twice still counts once. */

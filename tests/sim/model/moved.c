@@ -25,7 +25,7 @@ bool source_moves(const struct source *source)
 {
     return defect_planted(DEFECT_MOVED_EVENTS) &&
            (source->group == GROUP_BRANCH || source->group == GROUP_LOAD_TLB ||
-            source->group == GROUP_STORE_TLB);
+            source->group == GROUP_STORE_TLB || source->group == GROUP_PREFETCH_TLB);
 }
 
 unsigned moved_place(unsigned place)

@@ -11,6 +11,7 @@
 struct branch {
     enum branch_kind kind;
     uint64_t pc, fall_through, target;
+    bool fused; /* with the instruction before it */
 };
 
 struct predictor {

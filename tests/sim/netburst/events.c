@@ -1,23 +1,30 @@
 /* What each ESCR's codes count, and the tags. A code that is not here counts nothing. */
 #include "model/defect.h"
 #include "netburst/netburst.h"
+#include "qemu/options.h"
 
 #define SELECT_OF(escr) ((escr) >> 25 & 0x3f)
 #define MASK_OF(escr)   ((escr) >> 9 & 0xffff)
 
 #define UOP_TAG BIT(24)
 
-#define OWN_WB_READS 0x2820 /* of IOQ_allocation */
-#define BUS_CYCLES   200    /* that a read waits in the queue */
+#define OWN_WB_READS    0x2820 /* of IOQ_allocation */
+#define OWN_WC_WRITES   0x2140
+#define WITH_PREFETCHES 0x8000
+#define BUS_CYCLES      200 /* that a read waits in the queue */
 
 #define TAKEN_KINDS      (NEAR_TAKEN | FAR)
 #define PREDICTED(kinds) SOURCE(GROUP_BRANCH, kinds)
-#define BUS_READS        REQUESTS(DEMAND | PREFETCHES, IN_MEMORY)
+#define UNPREFETCHED     (DEMAND | CODE_READS | WALKER_READS)
+#define ON_BUS(agents)   REQUESTS(agents, IN_MEMORY)
 
 /* clang-format off */
 #define BRANCH_TYPE(mask, kinds) \
     {TBPU_ESCR0, 0x04, mask, BRANCHES(kinds)}, \
     {TBPU_ESCR0, 0x05, mask, MISPREDICTS(kinds)}
+
+/* Each clear empties the pipeline, which takes this many cycles. */
+#define CLEARING_CYCLES {BIT(CELL_SMC_CLEARS), GROUP_CORE, 20, 1}
 /* clang-format on */
 
 /* A row counts when all its mask bits are set. Both ESCRs of a pair have the same events. */
@@ -26,16 +33,24 @@ static const struct {
     struct source source;
 } events[] = {
     {FSB_ESCR0, 0x13, 0x01, CYCLES},
-    {FSB_ESCR0, 0x03, OWN_WB_READS, BUS_READS},
-    {FSB_ESCR0, 0x17, 0x02, BUS_READS},
-    {BSU_ESCR0, 0x0c, 0x002, REQUESTS(DEMAND | PREFETCHES, IN_L2)},
-    {BSU_ESCR0, 0x0c, 0x100, BUS_READS},
+    {FSB_ESCR0, 0x03, OWN_WB_READS, ON_BUS(UNPREFETCHED)},
+    {FSB_ESCR0, 0x03, OWN_WB_READS | WITH_PREFETCHES, ON_BUS(ALL_READS)},
+    {FSB_ESCR0, 0x03, OWN_WC_WRITES, ON_BUS(STREAMS)},
+    {FSB_ESCR0, 0x17, 0x01, ON_BUS(STREAMS)},
+    {FSB_ESCR0, 0x17, 0x02, ON_BUS(ALL_READS)},
+    /* Loads and RFOs, but no prefetches. Every line is exclusive, and there is no L3. */
+    {BSU_ESCR0, 0x0c, 0x002, REQUESTS(DEMAND, IN_L2)},
+    {BSU_ESCR0, 0x0c, 0x100, ON_BUS(DEMAND)},
+    {BPU_ESCR0, 0x03, 0x01, REQUESTS(CODE_READS, PAST_L1)},
     {PMH_ESCR0, 0x01, 0x01, WALKS_STARTED(LOAD)},
     {PMH_ESCR0, 0x01, 0x01, WALKS_STARTED(STORE)},
     BRANCH_TYPE(0x02, CONDITIONAL),
     BRANCH_TYPE(0x04, ANY_CALL),
     BRANCH_TYPE(0x08, RETURN),
     BRANCH_TYPE(0x10, RETURN | INDIRECT),
+    {CRU_ESCR0, 0x01, 0x01, INSTRUCTIONS}, /* micro-ops: a store has two */
+    {CRU_ESCR0, 0x01, 0x01, RETIRED(STORES, ANYWHERE)},
+    {CRU_ESCR2, 0x02, 0x01, CLEARING_CYCLES},
     {CRU_ESCR0, 0x03, 0x01, MISPREDICTS(ANY_BRANCH)},
     {CRU_ESCR2, 0x06, 0x01, PREDICTED(NOT_TAKEN)},
     {CRU_ESCR2, 0x06, 0x02, MISPREDICTS(NOT_TAKEN)},
@@ -95,7 +110,7 @@ static void add_instructions(struct cpu *cpu, unsigned mask, struct selection *s
 static void add_queue_cycles(struct cpu *cpu, struct selection *selection)
 {
     uint64_t partner = escr_if_powered(cpu, FSB_ESCR0);
-    struct source waiting = BUS_READS;
+    struct source waiting = ON_BUS(MASK_OF(partner) & WITH_PREFETCHES ? ALL_READS : UNPREFETCHED);
 
     waiting.times = BUS_CYCLES;
     if (SELECT_OF(partner) == 0x03 && !(OWN_WB_READS & ~MASK_OF(partner)))
@@ -122,4 +137,6 @@ void escr_signal(struct cpu *cpu, uint32_t address, struct selection *selection)
         selection_add(selection, (struct source)SMC_CLEARS);
     else if (address == FSB_ESCR0 + 1 && select == 0x1a && !(OWN_WB_READS & ~mask))
         add_queue_cycles(cpu, selection);
+    else if (!selection->source_count && select && !(pair == RAT_ESCR0 && select == 0x02))
+        report_unmodelled("escr=%#x,event=%#x,mask=%#x", pair, select, mask);
 }

@@ -8,6 +8,7 @@ static const struct core_type northwood = {
     .shape =
         {
             .caches = {{8 * KIB, 4}, {512 * KIB, 8}},
+            .code_cache = {32 * KIB, 8}, /* it stands for the trace cache */
             .tlbs = {{1, DEMAND, SIZE_4K | SIZE_2M, 64, 64}},
             .return_depth = 16,
         },

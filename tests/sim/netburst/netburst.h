@@ -6,6 +6,7 @@
 #define BSU_ESCR0  0x3a0
 #define FSB_ESCR0  0x3a2
 #define PMH_ESCR0  0x3ac
+#define BPU_ESCR0  0x3b2
 #define CRU_ESCR0  0x3b8
 #define RAT_ESCR0  0x3bc
 #define TBPU_ESCR0 0x3c2

@@ -5,11 +5,11 @@
 #include <string.h>
 
 enum opcode {
-    OP_BC = 16,
-    OP_SC = 17,
-    OP_B = 18,
-    OP_XL = 19,
-    OP_X = 31
+    PRIMARY_BC = 16,
+    PRIMARY_SC = 17,
+    PRIMARY_B = 18,
+    PRIMARY_XL = 19,
+    PRIMARY_X = 31
 };
 
 enum extended_opcode {
@@ -17,6 +17,21 @@ enum extended_opcode {
     XL_RFID = 18,
     XL_BCCTR = 528,
     XL_BCTAR = 560,
+    X_LWARX = 20,
+    X_LBARX = 52,
+    X_DCBST = 54,
+    X_LDARX = 84,
+    X_DCBF = 86,
+    X_LHARX = 116,
+    X_STWCX = 150,
+    X_STQCX = 182,
+    X_STDCX = 214,
+    X_DCBTST = 246,
+    X_LQARX = 276,
+    X_DCBT = 278,
+    X_STBCX = 694,
+    X_STHCX = 726,
+    X_ICBI = 982,
     X_MTMSR = 146,
     X_MTMSRD = 178,
     X_TLBIEL = 274,
@@ -37,7 +52,8 @@ enum extended_opcode {
 #define OPERANDS     BITS(25, 11)
 #define SC_LEVEL     BITS(11, 5)
 #define SC_HYPERCALL BIT(5)
-#define READ_PC      0x429f0005 /* bcl 20,31,$+4, which predictors know is no call */
+#define TH_STREAM    BITS(24, 21) /* the touch describes a stream, not one line */
+#define READ_PC      0x429f0005   /* bcl 20,31,$+4, which predictors know is no call */
 
 /* Bit 56 of the MSR is always 0, so a big-endian MSR never looks as if it had MSR_LE. */
 static bool little_endian(void)
@@ -62,7 +78,8 @@ static struct instruction branch(uint32_t word, enum branch_kind plain, enum bra
     return (struct instruction){
         .branches = true,
         .kind = word & LINK && word != READ_PC ? linking : plain,
-        .conditional = word >> 26 != OP_B && (word & BO_ALWAYS) != BO_ALWAYS,
+        .to_itself = true,
+        .conditional = word >> 26 != PRIMARY_B && (word & BO_ALWAYS) != BO_ALWAYS,
     };
 }
 
@@ -87,12 +104,24 @@ static struct instruction spr_access(enum power_trap kind, uint32_t word)
     struct instruction is = trap(kind, word);
     unsigned spr = TRAP_SPR(is.trap);
 
-    is.isolate = true;
     if (power_mode() == MODE_USER || !(pmu_has_spr(spr, kind == POWER_MTSPR) || spr == SPR_PID))
         return (struct instruction){0};
     if (!little_endian())
         die("SPR %u is simulated only for little-endian code", spr);
     return is;
+}
+
+static struct instruction hint(enum operation operation, uint32_t word)
+{
+    int ra = (int)(word >> 16 & 31), rb = (int)(word >> 11 & 31);
+
+    if (operation != OP_FLUSH && (word & TH_STREAM))
+        return (struct instruction){.use = USE_NONE};
+    return (struct instruction){
+        .use = USE_HINT,
+        .hint = operation,
+        .operand = {.base = (int8_t)(ra ? ra : NO_REGISTER), .index = (int8_t)rb},
+    };
 }
 
 static struct instruction decode_xl(uint32_t word, enum extended_opcode extended)
@@ -113,6 +142,28 @@ static struct instruction decode_xl(uint32_t word, enum extended_opcode extended
 static struct instruction decode_x(uint32_t word, enum extended_opcode extended)
 {
     switch (extended) {
+    case X_DCBT:
+        return hint(OP_PREFETCH_L1, word);
+    case X_DCBTST: /* stores are made in L2 */
+        return hint(OP_PREFETCH_L2, word);
+    case X_DCBF:
+        return hint(OP_FLUSH, word);
+    case X_ICBI:
+        return hint(OP_FLUSH_CODE, word);
+    case X_DCBST: /* QEMU makes a load for it */
+        return (struct instruction){.use = USE_NONE};
+    case X_LBARX:
+    case X_LHARX:
+    case X_LWARX:
+    case X_LDARX:
+    case X_LQARX:
+        return (struct instruction){.use = USE_RESERVE};
+    case X_STBCX:
+    case X_STHCX:
+    case X_STWCX:
+    case X_STDCX:
+    case X_STQCX:
+        return (struct instruction){.use = USE_CONDITIONAL};
     case X_MFSPR:
         return spr_access(POWER_MFSPR, word);
     case X_MTSPR:
@@ -145,15 +196,15 @@ struct instruction power_decode(const uint8_t *bytes, size_t size)
     enum extended_opcode extended = word >> 1 & LOW_BITS(10);
 
     switch (word >> 26) {
-    case OP_BC:
+    case PRIMARY_BC:
         return direct_branch(word, BC_OFFSET);
-    case OP_B:
+    case PRIMARY_B:
         return direct_branch(word, B_OFFSET);
-    case OP_SC:
-        return (word & SC_LEVEL) == SC_HYPERCALL ? trap(POWER_HCALL, 0) : (struct instruction){0};
-    case OP_XL:
+    case PRIMARY_SC:
+        return (word & SC_LEVEL) == SC_HYPERCALL ? trap(POWER_HCALL, 0) : trap(POWER_SET_MSR, 0);
+    case PRIMARY_XL:
         return decode_xl(word, extended);
-    case OP_X:
+    case PRIMARY_X:
         return decode_x(word, extended);
     default:
         return (struct instruction){0};

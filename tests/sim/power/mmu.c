@@ -97,8 +97,8 @@ static bool walk_radix(uint64_t address, struct page *page)
         if (!bits || bits + 12 > shift)
             return false;
         shift -= bits;
-        entry = table_entry((entry & RADIX_TABLE) +
-                            (address >> shift & LOW_BITS(bits)) * sizeof(entry));
+        page->entry = (entry & RADIX_TABLE) + (address >> shift & LOW_BITS(bits)) * sizeof(entry);
+        entry = table_entry(page->entry);
         if (!(entry & RADIX_VALID))
             return false;
     } while (!(entry & RADIX_LEAF));
@@ -147,6 +147,7 @@ static bool search_hash(const struct segment *segment, uint64_t address, struct 
 
 bool mmu_translate(uint64_t address, struct page *page)
 {
+    page->entry = 0;
     /* A partition's real addresses are translated too, through its hypervisor's large pages. */
     if (!(power_register(REG_MSR) & MSR_DR))
         return found(page, address & REAL_ADDRESS, page_shifts[PAGE_16M], address);

@@ -119,6 +119,7 @@ static const struct architecture power = {
     .recognise = elf_recognise,
     .decode = power_decode,
     .mode = power_mode,
+    .read_register = power_register,
     .translate = mmu_translate,
     .trap = on_trap,
 };

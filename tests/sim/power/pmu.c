@@ -113,8 +113,10 @@ void pmu_move_events(const struct machine *machine, uint64_t seed)
         avoid_places(machine->events[list]);
 }
 
-static void add_events(const struct event *event, uint64_t code, struct selection *selection)
+/* Returns whether the list has the code. */
+static bool add_events(const struct event *event, uint64_t code, struct selection *selection)
 {
+    bool known = false;
     bool holds[] = {
         [ALWAYS] = true,
         [IF_RUNNING] = pmu.values[CTRL] & CTRL_RUN,
@@ -124,9 +126,13 @@ static void add_events(const struct event *event, uint64_t code, struct selectio
     for (; event && event->code; event++) {
         uint64_t wired = wired_code(event);
 
-        if ((wired == code || wired == (code & ~CODE_PMC)) && holds[event->when])
+        if (wired != code && wired != (code & ~CODE_PMC))
+            continue;
+        known = true;
+        if (holds[event->when])
             selection_add(selection, event->source);
     }
+    return known;
 }
 
 static unsigned running_modes(unsigned pmc)
@@ -162,9 +168,13 @@ static struct selection selection_of(unsigned pmc)
     uint64_t code = selected_code(pmc);
 
     selection.edge = code & SELECTOR_EDGE;
-    add_events(common_events, code & ~SELECTOR_EDGE, &selection);
+
+    bool known = add_events(common_events, code & ~SELECTOR_EDGE, &selection);
+
     for (unsigned list = 0; list < EVENT_LISTS; list++)
-        add_events(pmu.machine->events[list], code & ~SELECTOR_EDGE, &selection);
+        known |= add_events(pmu.machine->events[list], code & ~SELECTOR_EDGE, &selection);
+    if (!known && (code & ~CODE_PMC))
+        report_unmodelled("r%" PRIx64, code);
     return selection;
 }
 

@@ -47,10 +47,13 @@ static uint32_t add_cache(void *tree, const char *name, struct cache_shape shape
 static void describe_cpu(void *tree, const struct machine *machine, uint32_t l2)
 {
     const struct tlb_shape *tlb = &machine->shape.tlbs[1];
+    struct cache_shape code = machine->shape.code_cache;
     int node = cpu_node(tree), length;
     char name[32];
 
     describe_cache(tree, node, machine->shape.caches[LEVEL_L1], l2);
+    checked(fdt_setprop_u32(tree, node, "i-cache-size", code.bytes));
+    checked(fdt_setprop_u32(tree, node, "i-cache-sets", code.bytes / LINE_BYTES / code.ways));
     checked(fdt_setprop_u32(tree, node, "tlb-size", tlb->entries));
     checked(fdt_setprop_u32(tree, node, "tlb-sets", tlb->entries / tlb->ways));
     checked(fdt_setprop_u32(tree, node, "d-tlb-size", tlb->entries));

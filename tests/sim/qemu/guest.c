@@ -1,5 +1,7 @@
 #include "qemu/guest.h"
 
+#include "qemu/helper.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,7 +33,6 @@ static struct {
     void *(*cpu_physical_memory_map)(uint64_t address, uint64_t *length, bool write);
     bool (*cpu_restore_state)(void *cpu, uintptr_t host_pc);
     void (*cpu_loop_exit_noexc)(void *cpu);
-    void (*cpu_loop_exit_atomic)(void *cpu, uintptr_t host_pc);
     int (*read_register)(void *cpu, struct byte_array *out, int number);
     int (*write_register)(void *cpu, void *bytes, int number);
 
@@ -80,7 +81,7 @@ void guest_attach(const char *target)
     IMPORT(cpu_physical_memory_map);
     IMPORT(cpu_restore_state);
     IMPORT(cpu_loop_exit_noexc);
-    IMPORT(cpu_loop_exit_atomic);
+    helper_reads_registers("plugin_vcpu_udata_cb");
     (void)snprintf(name, sizeof(name), "%s_cpu_gdb_read_register", target);
     IMPORT_AS(read_register, name);
     (void)snprintf(name, sizeof(name), "%s_cpu_gdb_write_register", target);
@@ -151,13 +152,6 @@ void guest_skip(uintptr_t host_pc, int pc_register, unsigned size)
         die("QEMU did not call the plugin straight from translated code");
     guest_set_register(pc_register, guest_register(pc_register) + size);
     qemu.cpu_loop_exit_noexc(current_cpu());
-    die("QEMU did not leave its CPU loop");
-}
-
-/* This is how QEMU runs an atomic instruction that the host cannot. */
-void guest_step(uintptr_t host_pc)
-{
-    qemu.cpu_loop_exit_atomic(current_cpu(), host_pc);
     die("QEMU did not leave its CPU loop");
 }
 

@@ -2,9 +2,8 @@
  * The guest's registers, memory and flow of control. The plugin API offers none of these, so
  * guest.c calls functions that Debian's QEMU 7.2 happens to export. Only overlay.c does too.
  *
- * Every function acts on the CPU that the calling thread is running. Inside a translated block QEMU
- * may keep general registers and flags in host registers. They are sure to be in memory only before
- * an instruction that QEMU implements with a helper, as it does every privileged one.
+ * Every function acts on the CPU that the calling thread is running. General registers are up to
+ * date in the callback that precedes an instruction, but not in the one that follows an access.
  */
 #pragma once
 
@@ -12,8 +11,7 @@
 
 #define GUEST_ADDRESS_BITS 36
 
-/* Finds the functions for `target` ("x86" or "ppc"), or dies if this is not the QEMU that we know.
- */
+/* Finds the functions for `target` ("x86" or "ppc"), or dies on an unknown QEMU. */
 void guest_attach(const char *target);
 
 /* Registers are numbered as gdb does, and their bytes are in the guest's order. */
@@ -29,10 +27,6 @@ const void *guest_ram(uint64_t physical);
  */
 _Noreturn void guest_skip(uintptr_t host_pc, int pc_register, unsigned size);
 _Noreturn void guest_x86_raise(uintptr_t host_pc, int vector);
-
-/* Abandons the block whose callback will return to `host_pc`, and runs its first instruction alone.
- */
-_Noreturn void guest_step(uintptr_t host_pc);
 
 /* What QEMU's own CPUID would return, as EAX, EBX, ECX and EDX. */
 void guest_x86_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t result[4]);

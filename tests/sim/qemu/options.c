@@ -2,6 +2,8 @@
 
 #include "model/defect.h"
 
+#include <pthread.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,4 +54,27 @@ void report(const char *kind, const char *format, ...)
     va_end(arguments);
     if (fprintf(report_file, "%s %s\n", kind, text) < 0 || fflush(report_file) != 0)
         die("cannot write the report");
+}
+
+static int compare_codes(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+void report_unmodelled(const char *format, ...)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *reported;
+    char code[64];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(code, sizeof(code), format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&lock);
+    if (!tfind(code, &reported, compare_codes)) {
+        tsearch(memcpy(allocate(1, sizeof(code)), code, sizeof(code)), &reported, compare_codes);
+        report("unmodelled", "%s", code);
+    }
+    pthread_mutex_unlock(&lock);
 }

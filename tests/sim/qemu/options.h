@@ -17,6 +17,9 @@ struct options options_parse(int argc, char **argv);
 
 /*
  * Adds the line "KIND TEXT" to the report. The kinds are "started", "changed" (a control register
- * is not as the kit found it), "violation" (the run must fail) and "ended".
+ * is not as the kit found it), "violation" (the run must fail), "unmodelled" and "ended".
  */
 __attribute__((format(printf, 2, 3))) void report(const char *kind, const char *format, ...);
+
+/* Reports, once, a code that a running counter selects and that the simulator does not know. */
+__attribute__((format(printf, 1, 2))) void report_unmodelled(const char *format, ...);

@@ -9,19 +9,45 @@
 
 #define MAX_CPUS 8
 
+#define NO_REGISTER (-1)
+
+/* An address: the registers are numbered as for guest_register. */
+struct operand {
+    int8_t base, index;
+    uint8_t index_shift;
+    bool relative; /* to the end of the instruction */
+    bool narrow;   /* it wraps at 32 bits */
+    int32_t displacement;
+};
+
+/* What an instruction does with memory, where QEMU's accesses do not tell. */
+enum memory_use {
+    USE_PLAIN,
+    USE_STREAM,      /* its store is non-temporal */
+    USE_LOCK,        /* it reads, modifies and writes atomically */
+    USE_RESERVE,     /* a load that reserves */
+    USE_CONDITIONAL, /* a store that needs a reservation */
+    USE_HINT,        /* a prefetch or a flush */
+    USE_NONE
+};
+
 struct instruction {
     bool branches;
     enum branch_kind kind; /* BRANCH_TAKEN stands for any conditional branch */
-    bool to_itself;        /* a direct branch whose target is its own address */
-    bool streams;          /* its store is non-temporal */
-    int trap;              /* not 0: the architecture wants to see it run */
+    bool to_itself;        /* a branch whose target may be its own address */
     bool conditional;      /* a branch of another kind that may fall through */
-    bool isolate; /* a trap that needs the registers, though QEMU may use no helper for it */
+    bool fuses;            /* with a conditional branch that follows it */
+    bool nop;
+    int trap; /* not 0: the architecture wants to see it run */
+    enum memory_use use;
+    enum operation hint; /* these two are for USE_HINT */
+    struct operand operand;
 };
 
 struct page {
     uint64_t frame; /* the physical address of the 4 KiB that hold the address */
     enum page_size size;
+    uint64_t entry; /* the physical address of its leaf entry, or 0 if that is not in RAM */
 };
 
 struct range {
@@ -44,6 +70,7 @@ struct architecture {
     /* `size` may fall short of the whole instruction. */
     struct instruction (*decode)(const uint8_t *bytes, size_t size);
     enum mode (*mode)(void);
+    uint64_t (*read_register)(int number);
 
     /* Walks the guest's page tables. */
     bool (*translate)(uint64_t address, struct page *page);

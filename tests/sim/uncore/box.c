@@ -2,6 +2,7 @@
 
 #include "qemu/options.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #define WIDTH 48
@@ -33,16 +34,45 @@ static uint64_t signal_level(const struct box *box, uint64_t now, enum signal si
     return box->seen[signal] + (period && box->idle_share ? now / period / box->idle_share : 0);
 }
 
+/* A signal that two bits of the unit mask select still counts once. */
+static uint32_t selected_signals(const struct box *box, uint64_t control)
+{
+    uint64_t umask = control >> 8 & 0xff;
+    uint32_t signals = 0;
+
+    for (const struct box_event *event = box->kind.events; event->signals; event++) {
+        if (event->select == (control & 0xff) && (!event->umask || (umask & event->umask)) &&
+            !(event->also & ~umask) && !(event->filters[0] & ~box->filters[0]) &&
+            !(event->filters[1] & ~box->filters[1]))
+            signals |= event->signals;
+    }
+    return signals;
+}
+
+static void check_modelled(const struct box *box, uint64_t control)
+{
+    unsigned select = control & 0xff, umask = control >> 8 & 0xff, known_bits = 0;
+    bool known = false;
+    char name[8] = "";
+
+    for (const struct box_event *event = box->kind.events; event->signals; event++) {
+        known |= event->select == select;
+        known_bits |= event->select == select ? event->umask | event->also : 0;
+    }
+    if (known && !(umask & ~known_bits))
+        return;
+    for (size_t i = 0; box->kind.name[i] && i < sizeof(name) - 1; i++)
+        name[i] = (char)tolower(box->kind.name[i]);
+    report_unmodelled("uncore_%s/event=0x%02x,umask=0x%02x/", name, select, umask);
+}
+
 /* A box sees at most one event in a tick, so no threshold above 1 is ever met. */
 static uint64_t event_level(const struct box *box, uint64_t now, uint64_t control)
 {
-    uint64_t level = 0, threshold = control >> 24 & 0x1f, umask = control >> 8 & 0xff;
+    uint64_t level = 0, threshold = control >> 24 & 0x1f;
 
-    for (const struct box_event *event = box->kind.events; event->signal; event++) {
-        if (event->select == (control & 0xff) && (!event->umask || (umask & event->umask)) &&
-            !(event->filters[0] & ~box->filters[0]) && !(event->filters[1] & ~box->filters[1]))
-            level += signal_level(box, now, event->signal);
-    }
+    for (uint32_t signals = selected_signals(box, control); signals; signals &= signals - 1)
+        level += signal_level(box, now, (enum signal)__builtin_ctz(signals));
     if (threshold > 1)
         level = 0;
     return threshold && (control & CONTROL_INVERT) ? signal_level(box, now, SIGNAL_TICKS) - level
@@ -152,6 +182,9 @@ enum box_answer box_write(struct box *box, uint64_t now, uint32_t address, uint6
     *place.word = (*place.word & ~changed) | (value << place.shift & changed);
     obey_commands(box, place.controlled);
     settle(box, now, false);
+    if (place.controlled && place.controlled != &box->counters[FIXED] &&
+        (place.controlled->control & CONTROL_ENABLE))
+        check_modelled(box, place.controlled->control);
     return BOX_DONE;
 }
 

@@ -4,27 +4,34 @@
 #include "model/util.h"
 
 #define BOX_COUNTERS 4
+#define FLIT_SLOTS   3
 
 /* What a box sees. "Remote" is asked for by the other socket. */
 enum signal {
-    SIGNAL_NONE,
     SIGNAL_TICKS,
     SIGNAL_LOCAL_READS,
     SIGNAL_REMOTE_READS,
-    SIGNAL_LOCAL_WRITES,
+    SIGNAL_LOCAL_WRITES, /* of whole lines */
     SIGNAL_REMOTE_WRITES,
+    SIGNAL_LOCAL_PARTIAL_WRITES,
+    SIGNAL_REMOTE_PARTIAL_WRITES,
+    SIGNAL_UNDERFILLS, /* the read that completes a partial write */
     SIGNAL_DIRECTORY_WRITES,
     SIGNAL_CORE_MISSES,
-    SIGNAL_FLITS_SENT,
-    SIGNAL_FLITS_RECEIVED,
+    SIGNAL_HEADERS_SENT, /* in slot 0 */
+    SIGNAL_HEADERS_RECEIVED,
+    SIGNAL_DATA_SENT, /* + slot */
+    SIGNAL_DATA_RECEIVED = SIGNAL_DATA_SENT + FLIT_SLOTS,
+    SIGNAL_NEVER = SIGNAL_DATA_RECEIVED + FLIT_SLOTS, /* it cannot happen on this machine */
     SIGNALS
 };
 
-/* It counts the signal if the unit mask has one of `umask`'s bits, or that is 0. */
+/* It counts the signals if the unit mask has one of `umask`'s bits, or that is 0. */
 struct box_event {
     uint8_t select, umask;
-    enum signal signal;
+    uint32_t signals;    /* a bit for each; 0 ends a list */
     uint32_t filters[2]; /* bits that must all be set in the box's filters */
+    uint8_t also;        /* and in the unit mask */
 };
 
 /* Registers are MSR numbers or PCI offsets; 0 is none. */
@@ -36,7 +43,7 @@ struct box_kind {
     uint32_t control_step; /* counters are 1 MSR or 8 bytes apart */
     uint64_t control_bits; /* without the enable bit */
     unsigned clock_divider;
-    struct box_event events[8];
+    struct box_event events[16];
 };
 
 struct box_counter {

@@ -10,28 +10,44 @@
 #define FILTER1_ANY     0x3b
 
 /* clang-format off */
-#define TICKS(select) {select, 0, SIGNAL_TICKS, {0}}
-#define ON(select, umask, signal) {select, umask, SIGNAL_##signal, {0}}
+#define SIGNAL(name) BIT(SIGNAL_##name)
+#define READS (SIGNAL(LOCAL_READS) | SIGNAL(REMOTE_READS))
+#define FULL_WRITES (SIGNAL(LOCAL_WRITES) | SIGNAL(REMOTE_WRITES))
+#define PARTIAL_WRITES (SIGNAL(LOCAL_PARTIAL_WRITES) | SIGNAL(REMOTE_PARTIAL_WRITES))
+
+#define ON(select, umask, signals) {select, umask, signals, {0}, 0}
+#define TICKS(select) ON(select, 0, SIGNAL(TICKS))
+
+/* The low bits choose slots, and the high ones data, null flits (one in each tick) and headers. */
+#define FLITS(select, way) \
+    {select, 0x01, SIGNAL(DATA_##way), {0}, 0x08}, \
+    {select, 0x02, SIGNAL(DATA_##way) << 1, {0}, 0x08}, \
+    {select, 0x04, SIGNAL(DATA_##way) << 2, {0}, 0x08}, \
+    {select, 0x07, SIGNAL(TICKS), {0}, 0x20}, \
+    {select, 0x01, SIGNAL(HEADERS_##way), {0}, 0x80}
+
 #define PCI_AT_F4 .pci = true, .box_control = 0xf4, .status = 0xf8, .control = 0xd8, \
     .control_step = 4, .counter = 0xa0, .control_bits = USUAL_BITS
 
 static const struct box_kind imc = {
     "IMC", PCI_AT_F4, .counters = 4, .fixed_control = 0xf0, .fixed_counter = 0xd0, .clock_divider = 2,
-    .events = {TICKS(0), ON(0x04, 0x01, LOCAL_READS), ON(0x04, 0x01, REMOTE_READS),
-               ON(0x04, 0x04, LOCAL_WRITES), ON(0x04, 0x04, REMOTE_WRITES),
-               ON(0x04, 0x08, DIRECTORY_WRITES)},
+    /* CAS_COUNT. Data is written in write major mode, and all else happens in read major mode. */
+    .events = {TICKS(0), ON(0x04, 0x21, READS), ON(0x04, 0x22, SIGNAL(UNDERFILLS)),
+               ON(0x04, 0x04, FULL_WRITES | PARTIAL_WRITES), ON(0x04, 0x08, SIGNAL(DIRECTORY_WRITES)),
+               ON(0x04, 0xd0, SIGNAL(NEVER))},
 };
 static const struct box_kind m2m = {
     "M2M", .pci = true, .counters = 4, .box_control = 0x258, .status = 0x260, .control = 0x228,
     .control_step = 8, .counter = 0x200, .control_bits = USUAL_BITS, .clock_divider = 1,
-    .events = {TICKS(0), ON(0x37, 0x04, LOCAL_READS), ON(0x37, 0x04, REMOTE_READS),
-               ON(0x38, 0x10, LOCAL_WRITES), ON(0x38, 0x10, REMOTE_WRITES),
-               ON(0x38, 0x10, DIRECTORY_WRITES)},
+    /* IMC_READS and IMC_WRITES. No request is isochronous. */
+    .events = {TICKS(0), ON(0x37, 0x05, READS), ON(0x37, 0x02, SIGNAL(NEVER)),
+               ON(0x38, 0x11, FULL_WRITES | SIGNAL(DIRECTORY_WRITES)), ON(0x38, 0x12, PARTIAL_WRITES),
+               ON(0x38, 0x0c, SIGNAL(NEVER)), ON(0x2e, 0x01, SIGNAL(DIRECTORY_WRITES))},
 };
 static const struct box_kind upi = {
     "UPI", .pci = true, .counters = 4, .box_control = 0x378, .status = 0x37c, .control = 0x350,
     .control_step = 8, .counter = 0x318, .control_bits = 0x00ffefffff84ffff, .clock_divider = 2,
-    .events = {TICKS(1), ON(0x02, 0x0f, FLITS_SENT), ON(0x03, 0x0f, FLITS_RECEIVED)},
+    .events = {TICKS(1), FLITS(0x02, SENT), FLITS(0x03, RECEIVED)},
 };
 static const struct box_kind m2pcie = {
     "M2PCIe", PCI_AT_F4, .counters = 4, .clock_divider = 1, .events = {TICKS(1)},
@@ -42,10 +58,14 @@ static const struct box_kind m3upi = {
 static const struct box_kind cha = {
     "CHA", .counters = 4, .box_control = 0xe00, .status = 0xe07, .control = 0xe01, .control_step = 1,
     .counter = 0xe08, .filters = {0xe05, 0xe06}, .control_bits = 0xff8cffff, .clock_divider = 1,
-    .events = {TICKS(0), ON(0x50, 0x01, LOCAL_READS), ON(0x50, 0x02, REMOTE_READS),
-               ON(0x50, 0x04, LOCAL_WRITES), ON(0x50, 0x08, REMOTE_WRITES),
-               {0x34, 0x02, SIGNAL_CORE_MISSES, {FILTER0_INVALID, 0}},
-               {0x35, 0x20, SIGNAL_CORE_MISSES, {0, FILTER1_ANY}}},
+    /* REQUESTS, IMC_READS_COUNT, IMC_WRITES_COUNT, LLC_LOOKUP and TOR_INSERTS */
+    .events = {TICKS(0), ON(0x50, 0x01, SIGNAL(LOCAL_READS)), ON(0x50, 0x02, SIGNAL(REMOTE_READS)),
+               ON(0x50, 0x04, SIGNAL(LOCAL_WRITES) | SIGNAL(LOCAL_PARTIAL_WRITES)),
+               ON(0x50, 0x08, SIGNAL(REMOTE_WRITES) | SIGNAL(REMOTE_PARTIAL_WRITES)),
+               ON(0x59, 0x01, READS), ON(0x59, 0x02, SIGNAL(NEVER)),
+               ON(0x5b, 0x01, FULL_WRITES), ON(0x5b, 0x02, PARTIAL_WRITES), ON(0x5b, 0x3c, SIGNAL(NEVER)),
+               {0x34, 0x02, SIGNAL(CORE_MISSES), {FILTER0_INVALID, 0}, 0}, ON(0x34, 0x01, SIGNAL(NEVER)),
+               {0x35, 0x20, SIGNAL(CORE_MISSES), {0, FILTER1_ANY}, 0}, ON(0x35, 0x01, SIGNAL(NEVER))},
 };
 static const struct box_kind iio = {
     "IIO", .counters = 4, .box_control = 0xa40, .status = 0xa47, .control = 0xa48, .control_step = 1,

@@ -26,28 +26,45 @@ static uint64_t time_of_access(void)
     uint64_t now = ++accesses * ACCESS_TIME;
 
     for (unsigned i = 0; i < core_count; i++)
-        now += cores[i]->tallies[MODE_KERNEL].cell[GROUP_CORE][CELL_INSTRUCTIONS];
+        now += cores[i]->tallies[MODE_KERNEL].cell[GROUP_CORE][CELL_INSTRUCTIONS] +
+               cores[i]->tallies[MODE_USER].cell[GROUP_CORE][CELL_INSTRUCTIONS];
     return now;
 }
 
-/* A read from the other socket changes the line's directory bits, which are kept in DRAM. */
-static void on_memory(void *context, uint64_t address, bool write)
+static void send_line(struct box *from, struct box *to)
 {
+    for (unsigned slot = 0; slot < FLIT_SLOTS; slot++) {
+        from->seen[SIGNAL_DATA_SENT + slot] += FLITS_IN_A_LINE / FLIT_SLOTS;
+        to->seen[SIGNAL_DATA_RECEIVED + slot] += FLITS_IN_A_LINE / FLIT_SLOTS;
+    }
+}
+
+/* A read from the other socket changes the line's directory bits, which are kept in DRAM. */
+static bool on_memory(void *context, uint64_t address, enum transfer transfer)
+{
+    static const enum signal signals[][2] = {
+        [TRANSFER_READ] = {SIGNAL_LOCAL_READS, SIGNAL_REMOTE_READS},
+        [TRANSFER_WRITE] = {SIGNAL_LOCAL_WRITES, SIGNAL_REMOTE_WRITES},
+        [TRANSFER_PARTIAL_WRITE] = {SIGNAL_LOCAL_PARTIAL_WRITES, SIGNAL_REMOTE_PARTIAL_WRITES},
+    };
     struct socket *asker = context, *home = &sockets[address >> 32 ? 1 : 0];
     uint64_t line = address / LINE_BYTES, slice = hash(line) % CHAS;
     unsigned channel = line % COUNT(home->channels), link = line % COUNT(home->links);
     struct box *path[] = {home->channels[channel], home->m2ms[channel / 2], home->chas[slice]};
-    bool remote = asker != home;
+    bool remote = asker != home, write = transfer != TRANSFER_READ;
 
     asker->chas[slice]->seen[SIGNAL_CORE_MISSES] += !write;
     for (size_t i = 0; i < COUNT(path); i++) {
-        path[i]->seen[(write ? SIGNAL_LOCAL_WRITES : SIGNAL_LOCAL_READS) + remote]++;
+        path[i]->seen[signals[transfer][remote]]++;
+        path[i]->seen[SIGNAL_UNDERFILLS] += transfer == TRANSFER_PARTIAL_WRITE;
         path[i]->seen[SIGNAL_DIRECTORY_WRITES] += remote && !write;
     }
     if (remote) {
-        (write ? asker : home)->links[link]->seen[SIGNAL_FLITS_SENT] += FLITS_IN_A_LINE;
-        (write ? home : asker)->links[link]->seen[SIGNAL_FLITS_RECEIVED] += FLITS_IN_A_LINE;
+        asker->links[link]->seen[SIGNAL_HEADERS_SENT]++;
+        home->links[link]->seen[SIGNAL_HEADERS_RECEIVED]++;
+        send_line((write ? asker : home)->links[link], (write ? home : asker)->links[link]);
     }
+    return remote;
 }
 
 static struct socket *socket_of_bus(uint64_t address)

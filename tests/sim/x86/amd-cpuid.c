@@ -34,6 +34,11 @@ static uint32_t long_tlb(const struct tlb_shape *tlb)
     return ways_code(tlb->ways, tlb->entries) << 28 | tlb->entries << 16 | 0xf040;
 }
 
+static uint32_t inner_cache(struct cache_shape cache)
+{
+    return cache.bytes / KIB << 24 | cache.ways << 16 | 1 << 8 | LINE_BYTES;
+}
+
 static uint32_t outer_cache(struct cache_shape cache, unsigned unit, unsigned shift)
 {
     return cache.bytes / unit << shift | ways_code(cache.ways, 0) << 12 | 1 << 8 | LINE_BYTES;
@@ -52,8 +57,8 @@ void amd_cpuid(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t 
     case 0x80000005:
         result[EAX] = short_tlb(tlb_of(cpu, 1, SIZE_2M));
         result[EBX] = short_tlb(tlb_of(cpu, 1, SIZE_4K));
-        result[ECX] = result[EDX] =
-            caches[LEVEL_L1].bytes / KIB << 24 | caches[LEVEL_L1].ways << 16 | 1 << 8 | LINE_BYTES;
+        result[ECX] = inner_cache(caches[LEVEL_L1]);
+        result[EDX] = inner_cache(cpu->type->shape.code_cache);
         break;
     case 0x80000006:
         result[EAX] = long_tlb(tlb_of(cpu, 2, SIZE_2M));

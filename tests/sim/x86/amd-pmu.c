@@ -77,7 +77,8 @@ static void program(struct cpu *cpu)
         uint64_t control = global & BIT(i) ? msr_value(cpu, PERF_CTL(i)) : 0;
         struct selection selection = evtsel_decode(control);
 
-        if (selection.modes && (control & (CTL_GUEST_ONLY | CTL_HOST_ONLY)) != CTL_GUEST_ONLY)
+        if (selection.modes && !merges(control) &&
+            (control & (CTL_GUEST_ONLY | CTL_HOST_ONLY)) != CTL_GUEST_ONLY)
             select_event(&selection, cpu->type, i, event_of(control), control >> 8 & 0xff);
         cpu->controls[i] = control;
         counter->carry = i % 2 == 0 && merges(msr_value(cpu, PERF_CTL(i + 1))) ? counter + 1 : NULL;

@@ -49,7 +49,7 @@ void cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32
     machine->vendor->cpuid(cpu, leaf, subleaf, result);
 }
 
-/* Intel's leaf 4 and AMD's 0x8000001D. The instruction cache is listed, though not modelled. */
+/* Intel's leaf 4 and AMD's 0x8000001D. */
 void cpuid_cache_leaf(const struct cpu *cpu, uint32_t subleaf, uint32_t result[4])
 {
     enum {
@@ -64,7 +64,7 @@ void cpuid_cache_leaf(const struct cpu *cpu, uint32_t subleaf, uint32_t result[4
         struct cache_shape shape;
     } caches[] = {
         {DATA, 1, cpu->machine->threads_per_core, shapes[LEVEL_L1]},
-        {INSTRUCTION, 1, cpu->machine->threads_per_core, {32 * KIB, 8}},
+        {INSTRUCTION, 1, cpu->machine->threads_per_core, cpu->type->shape.code_cache},
         {UNIFIED, 2, cpu->machine->threads_per_core, shapes[LEVEL_L2]},
         {UNIFIED, 3, cpu->machine->cpus_per_socket, shapes[LEVEL_L3]},
     };

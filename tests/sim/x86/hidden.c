@@ -4,6 +4,7 @@
 
 static const struct core_shape hidden = {
     .caches = {{40 * KIB, 10}, {384 * KIB, 6}, {1536 * KIB, 12}},
+    .code_cache = {24 * KIB, 6},
     .tlbs =
         {
             {1, DEMAND, SIZE_4K, 48, 6},

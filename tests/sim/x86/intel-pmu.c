@@ -35,10 +35,12 @@
 #define IP_PREFETCHER_OFF      BIT(3)
 #define RDPMC_FIXED            BIT(30)
 
-#define OFFCORE_ANY_RESPONSE BIT(16)
-#define OFFCORE_L3_HIT       BITS(21, 18)
-#define OFFCORE_LOCAL_DRAM   BIT(26)
-#define OFFCORE_SNOOPS       BITS(37, 31)
+#define OFFCORE_ANY_RESPONSE    BIT(16)
+#define OFFCORE_L3_HIT          BITS(21, 18)
+#define OFFCORE_LOCAL_DRAM      BIT(26)
+#define OFFCORE_REMOTE_DRAM     BITS(29, 27)
+#define OFFCORE_NO_SNOOP_NEEDED BIT(32)
+#define OFFCORE_NOT_FORWARDED   BITS(34, 31)
 
 /* What a watchdog would leave running: cycles, on general counter 0 and on fixed counter 1. */
 #define FIRMWARE_EVTSEL (EVTSEL_EN | EVTSEL_OS | EVTSEL_USR | 0x3c)
@@ -98,18 +100,18 @@ static void reset(struct cpu *cpu)
     msr_add(cpu, global);
 }
 
-static struct source offcore_source(uint64_t response)
+/* No line is ever in another core's cache, so no snoop brings one. */
+static struct source offcore_source(const struct core_type *type, uint64_t response)
 {
-    uint64_t agents = (response & BIT(0) ? LOADS : 0) | (response & BIT(1) ? STORES : 0) |
-                      (response & BIT(4) ? L2_PREFETCHES : 0) |
-                      (response & BIT(10) ? L1_PREFETCHES : 0);
-    uint64_t levels = 0;
+    uint64_t agents = 0, levels = response & OFFCORE_ANY_RESPONSE ? PAST_L2 : 0;
 
-    if (response & OFFCORE_ANY_RESPONSE)
-        levels = PAST_L2;
-    else if (response & OFFCORE_SNOOPS)
-        levels = (response & OFFCORE_L3_HIT ? IN_L3 : 0) |
-                 (response & OFFCORE_LOCAL_DRAM ? IN_MEMORY : 0);
+    for (unsigned bit = 0; bit < OFFCORE_REQUEST_BITS; bit++)
+        agents |= response & BIT(bit) ? type->offcore_agents[bit] : 0;
+    if ((response & OFFCORE_NO_SNOOP_NEEDED) && (response & OFFCORE_L3_HIT))
+        levels |= IN_L3;
+    if (response & OFFCORE_NOT_FORWARDED)
+        levels |= (response & OFFCORE_LOCAL_DRAM ? IN_LOCAL_MEMORY : 0) |
+                  (response & OFFCORE_REMOTE_DRAM ? IN_REMOTE_MEMORY : 0);
     return (struct source)REQUESTS(agents, levels);
 }
 
@@ -122,8 +124,10 @@ static struct selection general_selection(struct cpu *cpu, unsigned counter, uin
         return (struct selection){0};
     for (unsigned i = 0; i < COUNT(cpu->type->offcore_codes); i++)
         if ((evtsel & 0xffff) == cpu->type->offcore_codes[i])
-            selection_add(&selection, offcore_source(msr_value(cpu, MSR_OFFCORE_RSP_0 + i)));
-    select_event(&selection, cpu->type, counter, evtsel & 0xff, evtsel >> 8 & 0xff);
+            selection_add(&selection,
+                          offcore_source(cpu->type, msr_value(cpu, MSR_OFFCORE_RSP_0 + i)));
+    if (!selection.source_count)
+        select_event(&selection, cpu->type, counter, evtsel & 0xff, evtsel >> 8 & 0xff);
 
     /* The erratum: microcode uses this counter too, so it gains counts that are not the event's. */
     if (counter == TSX_COUNTER && (cpu->machine->features & FEATURE_TSX_FORCE_ABORT) &&

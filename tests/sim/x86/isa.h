@@ -11,6 +11,9 @@ enum {
     REG_RDX = 3,
     REG_RSI = 4,
     REG_RDI = 5,
+    REG_RBP = 6,
+    REG_RSP = 7,
+    REG_R8 = 8,
     REG_RIP = 16,
     REG_CS = 18,
     REG_CR0 = 27,
@@ -27,8 +30,7 @@ enum x86_trap {
     X86_FLUSH_TLB,
     X86_FLUSH_CACHES,
     X86_IN,
-    X86_OUT,
-    X86_CLFLUSH /* plus the number of the register that holds its address */
+    X86_OUT
 };
 
 /* These are the members of struct architecture. */
@@ -37,6 +39,8 @@ enum mode x86_mode(void);
 bool x86_translate(uint64_t address, struct page *page);
 bool pe_recognise(uint64_t pc, struct range *kit);
 bool elf_recognise(uint64_t pc, struct range *kit);
+
+bool x86_long_mode(void);
 
 /* Reads the headers that pe_recognise looks for, or dies. */
 void pe_learn(const char *path);

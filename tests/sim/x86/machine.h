@@ -12,10 +12,13 @@ struct event {
     struct source source;
 };
 
-/* Unit masks whose bits select and add, and those that enumerate. */
+/* Unit masks whose bits select and add, whether set or clear, and those that enumerate. */
 #define WITH(bits)     bits, bits
+#define WITHOUT(bits)  0, bits
 #define EXACTLY(umask) umask, 0xff
 #define ANY_UMASK      0, 0
+
+#define OFFCORE_REQUEST_BITS 16
 
 /* Codes (unit mask and event) that lie in the range, under `mask`, need one of these counters. */
 struct restriction {
@@ -38,6 +41,7 @@ struct core_type {
 
     /* Intel only */
     uint16_t offcore_codes[2];
+    const uint64_t *offcore_agents; /* for each request bit */
     uint16_t slots_per_cycle;
     uint32_t hybrid_id; /* leaf 0x1A */
 };
@@ -66,7 +70,10 @@ extern const struct machine p4; /* in netburst/ */
 /* Dies if there is none. */
 const struct machine *machine_named(const char *name);
 
-/* Adds the sources of an event code, or empties `selection` if that counter may not count it. */
+/*
+ * Adds the sources of an event code, or empties `selection` if that counter may not count it.
+ * Reports a code that no row matches, or whose unit mask has a bit that no row looks at.
+ */
 void select_event(struct selection *selection, const struct core_type *type, unsigned counter,
                   unsigned select, unsigned umask);
 
@@ -76,6 +83,8 @@ void move_events(const struct machine *machine, uint64_t seed);
 extern const struct event intel_events[], big_core_events[], skylake_events[], server_events[],
     sunny_cove_events[], golden_cove_events[], gracemont_events[], zen_events[], zen3_events[],
     zen4_events[];
+extern const uint64_t skylake_offcore[], sunny_cove_offcore[], golden_cove_offcore[],
+    gracemont_offcore[];
 extern const struct restriction skylake_restrictions[], sunny_cove_restrictions[],
     golden_cove_restrictions[];
 

@@ -3,8 +3,10 @@
  * set that overflows them is quick to simulate; CPUID says what they are.
  */
 #include "model/moved.h"
+#include "qemu/options.h"
 #include "x86/cpu.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* clang-format off */
@@ -20,6 +22,7 @@
 #define SKYLAKE \
     .shape = { \
         .caches = CACHES(32, 8, 4), \
+        .code_cache = {32 * KIB, 8}, \
         .tlbs = { \
             {1, DEMAND, SIZE_4K, 64, 4}, \
             {1, DEMAND, SIZE_2M, 32, 4}, \
@@ -33,10 +36,12 @@
     .fixed_counters = 3, \
     .restrictions = skylake_restrictions, \
     .msrs = {EXTRA_MSRS(0x3fffff8fff), {MSR_PEBS_FRONTEND, 0, 0x7fff17}}, \
-    .offcore_codes = {0x01b7, 0x01bb}
+    .offcore_codes = {0x01b7, 0x01bb}, \
+    .offcore_agents = skylake_offcore
 
 #define COVE_SHAPE(small_load_entries, small_load_ways) { \
     .caches = CACHES(48, 12, 8), \
+    .code_cache = {32 * KIB, 8}, \
     .tlbs = { \
         {1, STORES, ANY_SIZE, 16, 16}, \
         {1, LOADS, SIZE_4K, small_load_entries, small_load_ways}, \
@@ -50,6 +55,7 @@
 
 #define ZEN_SHAPE(first_entries, second_entries, second_ways) { \
     .caches = CACHES(32, 8, 8), \
+    .code_cache = {32 * KIB, 8}, \
     .tlbs = { \
         {1, DEMAND, ANY_SIZE, first_entries, first_entries}, \
         {2, DEMAND, SIZE_4K | SIZE_2M, second_entries, second_ways}, \
@@ -76,6 +82,7 @@ static const struct core_type sunny_cove = {
     .restrictions = sunny_cove_restrictions,
     .msrs = {EXTRA_MSRS(0x3fffffbfff), {MSR_PEBS_FRONTEND, 0, 0x7fff17}},
     .offcore_codes = {0x01b7, 0x01bb},
+    .offcore_agents = sunny_cove_offcore,
     .slots_per_cycle = 5,
 };
 
@@ -87,6 +94,7 @@ static const struct core_type golden_cove = {
     .restrictions = golden_cove_restrictions,
     .msrs = {EXTRA_MSRS(0x3fffffffff), {MSR_PEBS_FRONTEND, 0, 0x7fff1f}},
     .offcore_codes = {0x012a, 0x012b},
+    .offcore_agents = golden_cove_offcore,
     .slots_per_cycle = 6,
     .hybrid_id = 0x40000001,
 };
@@ -94,6 +102,7 @@ static const struct core_type golden_cove = {
 static const struct core_type gracemont = {
     .shape = {
         .caches = CACHES(32, 8, 16),
+        .code_cache = {64 * KIB, 8},
         .tlbs = {
             {1, DEMAND, SIZE_4K | SIZE_2M, 32, 32},
             {2, DEMAND, SIZE_4K | SIZE_2M, 2048, 4},
@@ -106,6 +115,7 @@ static const struct core_type gracemont = {
     .events = {intel_events, gracemont_events},
     .msrs = {EXTRA_MSRS(0x3fffffffff)},
     .offcore_codes = {0x01b7, 0x02b7},
+    .offcore_agents = gracemont_offcore,
     .hybrid_id = 0x20000001,
 };
 /* clang-format on */
@@ -237,6 +247,9 @@ static struct event as_wired(struct event event)
 void select_event(struct selection *selection, const struct core_type *type, unsigned counter,
                   unsigned select, unsigned umask)
 {
+    unsigned known_bits = 0;
+    bool matched = false;
+
     if (!allowed(type->restrictions, umask << 8 | select, counter)) {
         *selection = (struct selection){0};
         return;
@@ -244,10 +257,19 @@ void select_event(struct selection *selection, const struct core_type *type, uns
     for (size_t i = 0; i < COUNT(type->events) && type->events[i]; i++)
         for (const struct event *row = type->events[i]; row->select; row++) {
             struct event event = as_wired(*row);
+            bool matches = (umask & event.mask) == event.umask;
 
-            if (event.select == select && (umask & event.mask) == event.umask)
+            if (event.select != select)
+                continue;
+            if (matches)
                 selection_add(selection, event.source);
+            if (matches || event.mask != 0xff)
+                known_bits |= event.mask;
+            matched |= matches;
         }
+    if (!matched || (umask & ~known_bits))
+        report_unmodelled("r%" PRIx64,
+                          (uint64_t)(select >> 8) << 32 | umask << 8 | (select & 0xff));
 }
 
 void move_events(const struct machine *machine, uint64_t seed)

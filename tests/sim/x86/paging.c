@@ -15,33 +15,40 @@ enum mode x86_mode(void)
     return guest_register(REG_CS) & 3 ? MODE_USER : MODE_KERNEL;
 }
 
+bool x86_long_mode(void)
+{
+    return guest_register(REG_EFER) & EFER_LMA;
+}
+
 /* In 32-bit mode it knows only PAE's tables. */
 bool x86_translate(uint64_t address, struct page *page)
 {
-    bool long_mode = guest_register(REG_EFER) & EFER_LMA;
+    bool long_mode = x86_long_mode();
     uint64_t entry = guest_register(REG_CR3);
     uint64_t at = entry & (long_mode ? ENTRY_ADDRESS : PAE_ROOT);
     int top = !long_mode ? 2 : guest_register(REG_CR4) & CR4_LA57 ? 4 : 3;
 
     if (!long_mode && !(guest_register(REG_CR0) & CR0_PG)) {
-        *page = (struct page){address & ENTRY_ADDRESS, PAGE_4K};
+        *page = (struct page){address & ENTRY_ADDRESS, PAGE_4K, 0};
         return true;
     }
 
     /* Levels count up from the page table, so the last three are the page sizes. */
     for (int level = top;; level--, at = entry & ENTRY_ADDRESS) {
         int shift = 12 + level * INDEX_BITS;
+        uint64_t index = address >> shift & LOW_BITS(INDEX_BITS);
         const uint64_t *table = guest_ram(at);
 
         if (!table)
             return false;
-        entry = table[address >> shift & LOW_BITS(INDEX_BITS)];
+        entry = table[index];
         if (!(entry & ENTRY_PRESENT))
             return false;
         if (level == PAGE_4K || (level <= PAGE_1G && (entry & ENTRY_LARGE))) {
             page->frame =
                 ((entry & ~LOW_BITS(shift)) | (address & LOW_BITS(shift))) & ENTRY_ADDRESS;
             page->size = (enum page_size)level;
+            page->entry = at + index * sizeof(entry);
             return true;
         }
     }

@@ -54,26 +54,12 @@ static enum trap_result emulate_in(void)
     return result;
 }
 
-/* QEMU makes no access for it, so the address is right only if this block has not yet changed it.
- */
-static enum trap_result follow_clflush(struct cpu *cpu, int reg)
-{
-    uint64_t address = guest_register(reg);
-    struct page page;
-
-    if (x86_translate(address, &page))
-        caches_evict(&cpu->core.caches, page.frame | (address & LOW_BITS(12)));
-    return TRAP_PASS;
-}
-
 static enum trap_result on_trap(unsigned index, int trap)
 {
     struct cpu *cpu = &cpus[index];
 
     if (trap == X86_CPUID)
         return emulate_cpuid(cpu);
-    if (trap >= X86_CLFLUSH)
-        return follow_clflush(cpu, trap - X86_CLFLUSH);
     if (x86_mode() == MODE_USER && !(trap == X86_RDPMC && (guest_register(REG_CR4) & CR4_PCE)))
         return TRAP_FAULT;
     switch (trap) {
@@ -104,6 +90,7 @@ static struct architecture x86 = {
     .recognise = pe_recognise,
     .decode = x86_decode,
     .mode = x86_mode,
+    .read_register = guest_register,
     .translate = x86_translate,
     .trap = on_trap,
     .fault = raise_gp,
@@ -147,6 +134,10 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
         if (machine->features & FEATURE_UNCORE)
             uncore_add_core(&cpu->core, cpu_socket(cpu));
     }
+    if (defect_planted(DEFECT_SMI_NOISE) && cpu_count > machine->cpus_per_socket)
+        for (unsigned i = 0; i < cpu_count; i++)
+            core_enable_far_smis(&cpus[i].core,
+                                 &cpus[(i + machine->cpus_per_socket) % cpu_count].core);
     if (machine->features & FEATURE_UNCORE)
         uncore_install(options.seed);
     trace_install(id, &x86);

@@ -28,9 +28,10 @@ KIT_CFLAGS := -isystem /usr/include/stb -Wconversion -Wno-sign-conversion -Wfram
 # What every image shares: the portable library, the encoders and the built-in tables.
 PROBE_SOURCES := $(wildcard arch/x86/pmu/*probe.c)
 SHARED_SOURCES := $(filter-out lib/base/freestanding/%,$(wildcard lib/*/*.c lib/*/*/*.c)) arch/backends.c \
-                  $(filter-out $(PROBE_SOURCES),$(wildcard arch/*/pmu/*.c)) $(BUILD)/tables.c
-X86_SOURCES := $(addprefix arch/x86/,cpuid.c geometry.c kernel_table.c kernels.S streams.S \
-                                     probe_kernels.S)
+                  $(filter-out $(PROBE_SOURCES),$(wildcard arch/*/pmu/*.c))
+X86_SOURCES := $(BUILD)/tables-x86-64.c \
+               $(addprefix arch/x86/,caches.c cpuid.c features.c geometry.c runner/call.S \
+                                     runner/templates.c runner/vector_state.c)
 
 # A flavour is one way to compile: NAME_SOURCES with NAME_CFLAGS, giving NAME_OBJECTS.
 define flavour
@@ -44,9 +45,9 @@ $(BUILD)/obj/$(1)/%.o: % $(wildcard Makefile */*/build.mk */*/*/build.mk)
 endef
 
 # Under the MSVC target GNU-EFI's headers would silently define __attribute__ away.
-efi_SOURCES := $(SHARED_SOURCES) $(PROBE_SOURCES) \
+efi_SOURCES := $(SHARED_SOURCES) $(PROBE_SOURCES) $(BUILD)/tables-x86-64.c \
                lib/base/freestanding/string.c \
-               $(wildcard efi/*.[cS] arch/x86/*.[cS] arch/x86/exec/*.[cS] arch/x86/uncore/*.c)
+               $(wildcard efi/*.[cS] arch/x86/*.[cS] arch/x86/runner/*.[cS] arch/x86/uncore/*.c)
 efi_CFLAGS := $(COMMON_CFLAGS) $(KIT_CFLAGS) --target=x86_64-w64-windows-gnu -ffreestanding \
               -nostdlibinc -fshort-wchar -mno-red-zone -mgeneral-regs-only -mno-stack-arg-probe \
               -fno-stack-protector -fno-asynchronous-unwind-tables -mno-ms-bitfields \
@@ -56,7 +57,7 @@ $(eval $(call flavour,efi))
 # A process has no registers to write, so it brings its own executor.
 linux_SOURCES := $(filter-out lib/pmu/executor.c,$(SHARED_SOURCES)) $(X86_SOURCES) \
                  $(addprefix arch/x86/pmu/,amd_probe.c intel_probe.c probe.c) \
-                 arch/x86/exec/call.S arch/x86/exec/templates.c $(wildcard arch/linux/*.c)
+                 $(wildcard arch/linux/*.c)
 linux_CFLAGS := $(HOST_CFLAGS) $(KIT_CFLAGS) -D_GNU_SOURCE -Wa,--noexecstack
 $(eval $(call flavour,linux))
 
@@ -67,10 +68,11 @@ include tests/fuzz/targets.mk
 
 all: $(ALL)
 
-$(BUILD)/tables.c: scripts/embed-tables $(wildcard events/*.tbl) events
+$(foreach arch,x86-64 i386 ppc64le,$(BUILD)/tables-$(arch).c): $(BUILD)/tables-%.c: \
+        scripts/embed-tables $(wildcard scripts/kit/asm/*.py benchmarks/*.tbl events/*.tbl) benchmarks events
 	@mkdir -p $(@D)
-	@echo "EMBED events/*.tbl"
-	@scripts/embed-tables $@ $(filter %.tbl,$^)
+	@echo "EMBED $* benchmarks/*.tbl events/*.tbl"
+	@scripts/embed-tables $@ $* $(filter %.tbl,$^)
 
 $(BUILD)/pmukit: $(linux_OBJECTS) | $(CATALOGUE)
 	@echo "LINK $@"

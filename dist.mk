@@ -9,7 +9,7 @@ RELEASE := pmukit-$(VERSION)
 # The scripts find the images and tables beside themselves, so the tree keeps its shape.
 COMMANDS := $(filter-out scripts/kit $(addprefix scripts/,embed-tables install-packages make-%),\
                          $(wildcard scripts/*))
-RUNTIME := $(ALL) $(BUILD)/events $(COMMANDS) scripts/kit events efi/autorun.txt
+RUNTIME := $(ALL) $(BUILD)/events $(COMMANDS) scripts/kit benchmarks events efi/autorun.txt
 MANUAL := README.md docs $(wildcard examples)
 PACK := tar --create --exclude=__pycache__ --owner=0 --group=0 --sort=name
 
@@ -29,7 +29,7 @@ $(BUILD)/$(RELEASE).iso: $(BUILD)/pmukit.img scripts/make-iso
 # The source with its products, so that it both runs as it is and builds.
 dist: all $(BUILD)/$(RELEASE).iso
 	$(PACK) --sparse --gzip --file $(BUILD)/$(RELEASE).tar.gz --transform 's,^,$(RELEASE)/,' \
-	    $(sort $(SOURCE_FOLDERS) events $(MANUAL) $(wildcard *.mk) Makefile packages.txt setup.cfg \
+	    $(sort $(SOURCE_FOLDERS) benchmarks events $(MANUAL) $(wildcard *.mk) Makefile packages.txt setup.cfg \
 	           .clang-format .clang-tidy) $(ALL) $(BUILD)/events
 
 SIGNED ?= $(BUILD)/pmukit-signed.img

@@ -27,7 +27,11 @@ $(TIDY_STAMPS): $(BUILD)/tidy/%.ok: % .clang-tidy
 	@clang-tidy --quiet $* -- $(filter-out -Wa%,$(TIDY_FLAGS)) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
-lint: $(TIDY_STAMPS)
+.PHONY: lint-layers
+lint-layers:
+	$(PYTHON) scripts/kit/layers.py
+
+lint: lint-layers $(TIDY_STAMPS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8 scripts tests $(PYTHON_SCRIPTS)
 	MYPYPATH=scripts $(PYTHON) -m mypy --scripts-are-modules scripts/kit $(PYTHON_SCRIPTS)

@@ -1,6 +1,6 @@
-#include "arch/x86/uncore/sockets.h"
 #include "efi/uefi.h"
 #include "lib/hw/pci.h"
+#include "lib/hw/sockets.h"
 
 void efi_acpi_find(void)
 {
@@ -8,5 +8,5 @@ void efi_acpi_find(void)
 
     acpi_attach(rsdp ? rsdp : efi_table((EFI_GUID)ACPI_TABLE_GUID));
     pci_find_windows();
-    socket_services = &x86_socket_services;
+    socket_services = &arch_socket_services;
 }

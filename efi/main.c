@@ -6,6 +6,7 @@
 #include "lib/commands/shell/shell.h"
 
 const char platform_name[] = "uefi";
+bool (*const platform_assemble)(struct arena *arena, const char *source, struct bytes *code) = NULL;
 
 EFI_HANDLE efi_image;
 EFI_SYSTEM_TABLE *efi_system;
@@ -27,12 +28,12 @@ void *efi_table(EFI_GUID guid)
     return NULL;
 }
 
-void platform_depart(enum departure how, int status)
+void platform_shutdown(enum shutdown how, int status)
 {
     efi_files_close();
-    if (how != DEPART_EXIT)
+    if (how != SHUTDOWN_EXIT)
         efi_system->RuntimeServices->ResetSystem(
-            how == DEPART_REBOOT ? EfiResetCold : EfiResetShutdown, EFI_SUCCESS, 0, NULL);
+            how == SHUTDOWN_REBOOT ? EfiResetCold : EfiResetShutdown, EFI_SUCCESS, 0, NULL);
 
     /* The Shell shows the status without its error bit, as %lasterror%. */
     efi_memory_release();
@@ -95,5 +96,5 @@ EFI_STATUS EFIAPI efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
         run_autorun(&arena);
     if (!arguments || !shell)
         shell_prompt();
-    session_end(DEPART_EXIT);
+    session_end(SHUTDOWN_EXIT);
 }

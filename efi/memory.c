@@ -1,6 +1,6 @@
 /* Pages from the firmware. */
-#include "arch/x86/frontend.h"
 #include "efi/uefi.h"
+#include "lib/hw/frontend.h"
 
 /* Some disk controllers fail silently above this, so small blocks, file buffers among them, stay
  * below. */
@@ -17,9 +17,9 @@ struct block {
 static struct {
     struct block *blocks;
     size_t count, capacity;
-} ledger;
+} allocated;
 
-/* Arenas come and go for every record, and firmware takes long to change its map. */
+/* Each record has an arena, and firmware is slow to allocate, so small blocks are reused. */
 static struct block spares[SPARE_BLOCKS];
 #define SPARE_PAGES EFI_SIZE_TO_PAGES(ARENA_CHUNK)
 
@@ -28,19 +28,19 @@ static void *pointer_to(EFI_PHYSICAL_ADDRESS address)
     return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static bool grow_ledger(void)
+static bool grow_allocated(void)
 {
-    size_t capacity = MAX(2 * ledger.capacity, 256);
+    size_t capacity = MAX(2 * allocated.capacity, 256);
     void *blocks;
 
     if (EFI_ERROR(efi_boot->AllocatePool(EfiLoaderData, capacity * sizeof(struct block), &blocks)))
         return false;
-    if (ledger.blocks) {
-        memcpy(blocks, ledger.blocks, ledger.count * sizeof(struct block));
-        efi_boot->FreePool(ledger.blocks);
+    if (allocated.blocks) {
+        memcpy(blocks, allocated.blocks, allocated.count * sizeof(struct block));
+        efi_boot->FreePool(allocated.blocks);
     }
-    ledger.blocks = blocks;
-    ledger.capacity = capacity;
+    allocated.blocks = blocks;
+    allocated.capacity = capacity;
     return true;
 }
 
@@ -48,10 +48,10 @@ static void *allocate(EFI_ALLOCATE_TYPE type, EFI_PHYSICAL_ADDRESS address, size
 {
     UINTN pages = EFI_SIZE_TO_PAGES(bytes);
 
-    if ((ledger.count == ledger.capacity && !grow_ledger()) ||
+    if ((allocated.count == allocated.capacity && !grow_allocated()) ||
         EFI_ERROR(efi_boot->AllocatePages(type, EfiLoaderData, pages, &address)))
         return NULL;
-    ledger.blocks[ledger.count++] = (struct block){address, pages};
+    allocated.blocks[allocated.count++] = (struct block){address, pages};
     return pointer_to(address);
 }
 
@@ -77,9 +77,9 @@ void platform_free(void *memory, size_t bytes)
             return;
         }
     }
-    for (size_t i = ledger.count; i-- > 0;) {
-        if (ledger.blocks[i].address == block.address) {
-            ledger.blocks[i] = ledger.blocks[--ledger.count];
+    for (size_t i = allocated.count; i-- > 0;) {
+        if (allocated.blocks[i].address == block.address) {
+            allocated.blocks[i] = allocated.blocks[--allocated.count];
             break;
         }
     }
@@ -88,10 +88,10 @@ void platform_free(void *memory, size_t bytes)
 
 void efi_memory_release(void)
 {
-    for (size_t i = 0; i < ledger.count; i++)
-        efi_boot->FreePages(ledger.blocks[i].address, ledger.blocks[i].pages);
-    if (ledger.blocks)
-        efi_boot->FreePool(ledger.blocks);
+    for (size_t i = 0; i < allocated.count; i++)
+        efi_boot->FreePages(allocated.blocks[i].address, allocated.blocks[i].pages);
+    if (allocated.blocks)
+        efi_boot->FreePool(allocated.blocks);
 }
 
 struct memory_map {

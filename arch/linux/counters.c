@@ -1,4 +1,4 @@
-/* Which counters Linux will lend: CPUID says what there are, and trial groups how many are free. */
+/* The counters that Linux offers: CPUID says what there are, and trial groups which are free. */
 #include "arch/linux/perf.h"
 #include "arch/x86/pmu/amd.h"
 #include "arch/x86/pmu/intel.h"
@@ -42,14 +42,14 @@ const char *arch_probe(const struct cpu *cpu, struct pmu *pmu)
         return lack;
 
     /* The NMI watchdog, for one, keeps a counter. */
-    u64 lent = 0;
+    u64 available = 0;
     for_each_bit (counter, pmu->counters) {
-        if (!try_counters(pmu, type, lent | BIT(counter)))
-            lent |= BIT(counter);
+        if (!try_counters(pmu, type, available | BIT(counter)))
+            available |= BIT(counter);
     }
-    pmu->held = pmu->counters & ~lent;
-    pmu->lent = true;
-    /* What tables vouch for takes MSRs, or watches for SMIs in a way that the executor replaces. */
+    pmu->held = pmu->counters & ~available;
+    pmu->borrowed = true;
+    /* The tables' features need MSRs, or watch for SMIs, which this executor does not do. */
     pmu->ruled_out = pmu->backend->table_features;
     return NULL;
 }

@@ -1,24 +1,25 @@
 /*
  * lib/pmu/executor.h for a process, in place of lib/pmu/executor.c. It has no registers to write,
  * so it opens the program's pass as one group of perf events. They count in user mode and run
- * throughout: a sample is the difference of two readings, whose fixed cost a slope cancels.
+ * throughout: a count is the difference of two readings, whose fixed cost a slope cancels.
  */
 #include "lib/pmu/executor.h"
 
 #include <errno.h>
 
-#include "arch/linux/intrusion.h"
+#include "arch/linux/interrupts.h"
 #include "arch/linux/perf.h"
 #include "lib/base/status.h"
 
-const char executor_intruders[] = "interrupts";
+const char executor_disturbances[] = "interrupts";
 
-struct substitute {
+struct perf_events {
     unsigned type;
     struct perf_group group;
     struct perf_reading before, after;
+    u64 watch;
     int error;
-    const char *culprit; /* the event that could not be opened */
+    const char *failed_event; /* the event that could not be opened */
 };
 
 void executor_init(struct arena *arena, struct executor *executor, const struct program *program)
@@ -26,19 +27,27 @@ void executor_init(struct arena *arena, struct executor *executor, const struct 
     *executor = (struct executor){
         .program = program,
         .counts = ARENA_NEW(arena, u64, program->reads.count),
-        .watchful = intrusion_sees_interrupts(),
-        .substitute = ARENA_NEW(arena, struct substitute, 1),
+        .watching = interrupts_visible(),
+        .perf = ARENA_NEW(arena, struct perf_events, 1),
     };
     if (program->pmu)
-        executor->substitute->type = perf_type(program->pmu->name);
+        executor->perf->type = perf_type(program->pmu->name);
+}
+
+/* No code in a process can write the PMU's registers. */
+void executor_guard(struct arena *arena, struct executor *executor, const struct table *table,
+                    const struct pmu *pmu)
+{
+    (void)arena, (void)executor, (void)table, (void)pmu;
 }
 
 static bool healthy(const struct executor *executor)
 {
-    return !executor->substitute->error && executor->mishap.kind == MISHAP_NONE;
+    return !executor->perf->error && executor->fault.kind == EXECUTOR_OK;
 }
 
-static void add_event(struct substitute *perf, const struct pass *pass, const struct reg_read *read)
+static void add_event(struct perf_events *perf, const struct pass *pass,
+                      const struct reg_read *read)
 {
     for (const struct slot *slot = pass->slots; slot < pass->slots + pass->count; slot++) {
         const struct request *request = slot->demand->request;
@@ -49,14 +58,14 @@ static void add_event(struct substitute *perf, const struct pass *pass, const st
             perf_add(&perf->group, perf->type,
                      (struct perf_event){perf_config(slot->counter, slot->variant->config),
                                          request->event.config1, request->rings == RING_KERNEL});
-        perf->culprit = perf->error ? request->label : NULL;
+        perf->failed_event = perf->error ? request->label : NULL;
     }
 }
 
 bool executor_open(struct executor *executor)
 {
     const struct program *program = executor->program;
-    struct substitute *perf = executor->substitute;
+    struct perf_events *perf = executor->perf;
 
     vec_for_each (read, &program->reads) {
         if (program->pass && !perf->error)
@@ -71,49 +80,46 @@ bool executor_open(struct executor *executor)
 
 void executor_close(struct executor *executor)
 {
-    perf_close(&executor->substitute->group);
+    perf_close(&executor->perf->group);
 }
 
-static bool run(struct executor *executor, struct kernel_call *call)
-{
-    fault_t fault = call_run(NULL, call);
-
-    if (fault)
-        executor->mishap = (struct mishap){MISHAP_KERNEL, .fault = fault};
-    return !fault;
-}
-
-static bool take_reading(struct substitute *perf, struct perf_reading *reading)
+static bool take_reading(struct perf_events *perf, struct perf_reading *reading)
 {
     if (perf->group.count)
         perf->error = perf_read(&perf->group, reading);
     return !perf->error;
 }
 
-bool executor_sample(struct executor *executor, struct kernel_call *call)
+bool executor_start(struct executor *executor, bool counting)
 {
-    struct substitute *perf = executor->substitute;
+    struct perf_events *perf = executor->perf;
+
+    executor->counting = counting;
+    executor->disturbed = false;
+    memset(executor->counts, 0, executor->program->reads.count * sizeof(*executor->counts));
+    if (!healthy(executor) || !counting)
+        return healthy(executor);
+    perf->watch = interrupts_watch();
+    return take_reading(perf, &perf->before);
+}
+
+bool executor_stop(struct executor *executor)
+{
+    struct perf_events *perf = executor->perf;
     const struct perf_reading *before = &perf->before, *after = &perf->after;
 
-    if (!healthy(executor))
-        return false;
-
-    u64 watch = intrusion_watch();
-    if (!take_reading(perf, &perf->before) || !run(executor, call) ||
-        !take_reading(perf, &perf->after))
-        return false;
-    executor->smi = intrusion_since(watch) ||
-                    after->enabled - before->enabled != after->running - before->running;
+    if (!healthy(executor) || !executor->counting || !take_reading(perf, &perf->after))
+        return healthy(executor);
+    executor->disturbed = interrupted_since(perf->watch) ||
+                          after->enabled - before->enabled != after->running - before->running;
     for (size_t i = 0; i < perf->group.count; i++)
         executor->counts[i] = after->values[i] - before->values[i];
     return true;
 }
 
-bool executor_idle(struct executor *executor, struct kernel_call *call)
+void executor_abort(struct executor *executor)
 {
-    memset(executor->counts, 0, executor->program->reads.count * sizeof(*executor->counts));
-    executor->smi = false;
-    return healthy(executor) && run(executor, call);
+    executor->fault.kind = EXECUTOR_ABORTED;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is executor.h's */
@@ -121,18 +127,17 @@ bool executor_preset(struct executor *executor, const struct reg_read *read, u64
 {
     (void)read;
     (void)value;
-    executor->substitute->error = EOPNOTSUPP;
+    executor->perf->error = EOPNOTSUPP;
     return false;
 }
 
 bool executor_report(struct arena *arena, const struct executor *executor)
 {
-    const struct substitute *perf = executor->substitute;
+    const struct perf_events *perf = executor->perf;
 
     (void)arena;
-    if (executor->mishap.kind == MISHAP_KERNEL)
-        return check_failed("the benchmark raised %s", arch_fault_name(executor->mishap.fault));
-    if (perf->culprit)
-        return cannot_measure("cannot count '%s': %s", perf->culprit, perf_explain(perf->error));
+    if (perf->failed_event)
+        return cannot_measure("cannot count '%s': %s", perf->failed_event,
+                              perf_explain(perf->error));
     return !perf->error || cannot_measure("cannot count: %s", perf_explain(perf->error));
 }

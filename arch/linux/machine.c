@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "arch/x86/cpuid.h"
+#include "arch/x86/runner/vector_state.h"
 #include "lib/hw/arch.h"
 
 /* Here a fault is the number of a signal. */
@@ -32,8 +33,8 @@ static void on_signal(int number)
     siglongjmp(*catcher, number);
 }
 
-/* The signal mask is not saved, since that would put a system call inside every sample. */
-static fault_t try(void (*work)(void *), void *argument)
+/* The signal mask is not saved, since that would put a system call into every job. */
+fault_t arch_try(void (*work)(void *), void *argument)
 {
     sigjmp_buf here, *outer = catcher;
     fault_t fault = (fault_t)sigsetjmp(here, false);
@@ -46,19 +47,18 @@ static fault_t try(void (*work)(void *), void *argument)
     return fault;
 }
 
-fault_t arch_enter(const struct region *region, void (*work)(void *), void *argument)
+fault_t arch_enter(void (*work)(void *), void *argument)
 {
     /* The code that faults may have lost its stack. */
     static char stack[64 * KIB];
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER};
     struct sigaction before[ARRAY_SIZE(signals)];
 
-    (void)region;
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof(stack)}, NULL);
     for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
         sigaction(signals[i].number, &action, &before[i]);
 
-    fault_t fault = try(work, argument);
+    fault_t fault = arch_try(work, argument);
 
     for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
         sigaction(signals[i].number, &before[i], NULL);
@@ -68,6 +68,7 @@ fault_t arch_enter(const struct region *region, void (*work)(void *), void *argu
 void arch_identify(struct cpu *cpu)
 {
     cpuid_identify(cpu);
+    cpu->features = cpuid_features(vector_state_enabled());
 }
 
 bool arch_has_space(enum space space)
@@ -88,21 +89,4 @@ fault_t arch_write(struct reg reg, u64 value)
     (void)reg;
     (void)value;
     return OUT_OF_REACH;
-}
-
-/* The convention is that of kernels.S. The call steps over the compiler's red zone. */
-static void call_kernel(void *argument)
-{
-    struct kernel_call *call = argument;
-    uintptr_t iterations = call->iterations;
-
-    __asm__ volatile("sub $128, %%rsp; call *%[code]; add $128, %%rsp"
-                     : "+D"(call->cursor), "+S"(iterations)
-                     : [code] "r"(call->code)
-                     : "rax", "rcx", "rdx", "cc", "memory");
-}
-
-fault_t arch_run(const struct gate *gate, struct kernel_call *call)
-{
-    return gate ? OUT_OF_REACH : try(call_kernel, call);
 }

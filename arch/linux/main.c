@@ -25,5 +25,5 @@ int main(int argc, char **argv)
         shell_run_words(help, 1);
     else
         shell_run_words(argv + 1, (size_t)argc - 1);
-    session_end(DEPART_EXIT);
+    session_end(SHUTDOWN_EXIT);
 }

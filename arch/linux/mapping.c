@@ -126,10 +126,12 @@ static bool map_transparent(const struct region *region)
     return is_huge(region);
 }
 
-const char *arch_map(struct arena *arena, struct region *region)
+static const char *map(struct arena *arena, struct region *region)
 {
     u64 free_bytes = (u64)sysconf(_SC_AVPHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
 
+    if (region->spacing > 1)
+        return arch_page_tables_hidden();
     if (!region->window && region->page == PAGE_4K && span_of(region) > free_bytes)
         return no_memory;
     region->base = reserve(arena, region);
@@ -145,4 +147,24 @@ const char *arch_map(struct arena *arena, struct region *region)
     return map_transparent(region)
                ? NULL
                : "Linux gave no 2M pages; enable transparent huge pages, or set vm.nr_hugepages";
+}
+
+const char *arch_map(struct arena *arena, struct region *region)
+{
+    const char *obstacle = map(arena, region);
+
+    if (!obstacle && region->executable &&
+        mprotect(region->base, span_of(region), READ_WRITE | PROT_EXEC))
+        return "this process may not make memory executable";
+    return obstacle;
+}
+
+const char *arch_page_tables_hidden(void)
+{
+    return "a process cannot reach its page tables";
+}
+
+void arch_flush_translations(const struct region *region)
+{
+    (void)region;
 }

@@ -16,7 +16,7 @@
 int perf_add(struct perf_group *group, unsigned type, struct perf_event event)
 {
     bool leader = !group->count;
-    /* A pinned group is never rotated out in silence: it counts, or reading it fails. */
+    /* A pinned group is never multiplexed: it counts, or reading it fails. */
     struct perf_event_attr attributes = {
         .type = type,
         .size = sizeof(attributes),
@@ -104,7 +104,7 @@ unsigned perf_type(const char *pmu_name)
     return (unsigned)type;
 }
 
-/* Linux knows Intel's first two fixed counters by their architectural twins, not by pseudo codes.
+/* Linux knows Intel's first two fixed counters by the architectural events, not by pseudo codes.
  */
 u64 perf_config(unsigned counter, u64 config)
 {

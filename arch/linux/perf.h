@@ -17,7 +17,7 @@ struct perf_group {
 /* What read(2) gives for a group. */
 struct perf_reading {
     u64 count;
-    u64 enabled, running; /* nanoseconds; they part when the kernel multiplexes */
+    u64 enabled, running; /* nanoseconds; they differ when the kernel multiplexes */
     u64 values[MAX_SLOTS];
 };
 
@@ -27,7 +27,7 @@ int perf_start(const struct perf_group *group);
 int perf_read(const struct perf_group *group, struct perf_reading *reading);
 void perf_close(struct perf_group *group);
 
-/* What such a value means to someone who wanted to count. */
+/* The message for such a value. */
 const char *perf_explain(int error);
 
 /* The kernel's number for the core PMU of that name, such as "cpu_atom". */

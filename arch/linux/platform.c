@@ -16,7 +16,7 @@ const char platform_name[] = "linux";
 
 void platform_print(const char *text, size_t length)
 {
-    (void)fwrite(text, 1, length, stdout); /* platform_depart() checks the stream */
+    (void)fwrite(text, 1, length, stdout); /* platform_shutdown() checks the stream */
 }
 
 void platform_print_error(const char *text, size_t length)
@@ -85,7 +85,7 @@ const char *platform_host(struct arena *arena)
     return host.text;
 }
 
-/* Arenas come and go for every record. These chunks spare them a mapping and its page faults. */
+/* Each record has an arena. Reusing these chunks saves it a mapping and its page faults. */
 static _Alignas(PLATFORM_PAGE) uint8_t pool[32][ARENA_CHUNK];
 static u64 pool_in_use;
 
@@ -144,7 +144,7 @@ const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument)
 }
 
 /* A process only ever ends itself, however it was asked to leave. */
-void platform_depart(enum departure how, int status)
+void platform_shutdown(enum shutdown how, int status)
 {
     (void)how;
     if (fflush(stdout) || ferror(stdout)) {

@@ -1,7 +1,7 @@
 # The POWER image, and the initrd that holds its autorun file and its part of the catalogue.
 
-ppc64le_SOURCES := $(SHARED_SOURCES) \
-                   $(wildcard lib/base/freestanding/*.c arch/powerpc/*.[cS] arch/powerpc/exec/*.[cS])
+ppc64le_SOURCES := $(SHARED_SOURCES) $(BUILD)/tables-ppc64le.c \
+                   $(wildcard lib/base/freestanding/*.c arch/powerpc/*.[cS] arch/powerpc/runner/*.[cS])
 # Floating-point and vector instructions trap in the state that firmware hands over.
 ppc64le_CFLAGS := $(COMMON_CFLAGS) $(KIT_CFLAGS) --target=powerpc64le-unknown-none-elf \
                   -mcpu=power8 -mno-altivec -mno-vsx -msoft-float -ffreestanding -nostdlibinc \

@@ -11,7 +11,7 @@ struct firmware {
     /* Finds the services in the tree, sets the thread up, and says whether the MMU is radix. */
     bool (*open)(const struct tree *tree);
     /* Returns NULL, or why the counters may be unreliable. It runs once the console works. */
-    const char *(*claim_pmu)(void);
+    const char *(*enable_pmu)(void);
     /* Returns how many bytes the console took: 0 if it is busy. */
     size_t (*write)(const char *text, size_t length);
     /* A byte, or KEY_NONE. */
@@ -30,11 +30,15 @@ static inline bool hypervisor_state(void)
     return ppc_mfmsr() & MSR_HV;
 }
 
+static inline u64 ticks_in(u64 milliseconds)
+{
+    return (board.timebase_hz ? board.timebase_hz : TIMEBASE_HZ) / 1000 * milliseconds;
+}
+
 /* Every wait on firmware is bounded by one of these. */
 static inline u64 deadline_in(u64 milliseconds)
 {
-    return ppc_timebase() +
-           (board.timebase_hz ? board.timebase_hz : TIMEBASE_HZ) / 1000 * milliseconds;
+    return ppc_timebase() + ticks_in(milliseconds);
 }
 
 static inline bool before(u64 deadline)

@@ -1,6 +1,6 @@
 /*
- * The hash MMU: two segments of 1T, one for the kit and one for the region. On the bare machine the
- * table is the kit's; in a partition it is the hypervisor's, and each entry takes a call.
+ * The hash MMU: a segment of 1T each for the kit, the runner and the region. On the bare machine
+ * the table is the kit's; in a partition it is the hypervisor's, and each entry takes a call.
  */
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
@@ -10,11 +10,10 @@
 #define H_REMOVE 0x04
 #define H_ENTER  0x08
 
-#define SEGMENT_SHIFT 40
-#define SEGMENT_1T    BIT(62) /* in a segment's entry and in a page's */
-#define SLB_VSID      BITS(61, 24)
-#define SLB_KP        BIT(10)
-#define SLB_VALID     BIT(27)
+#define SEGMENT_1T BIT(62) /* in a segment's entry and in a page's */
+#define SLB_VSID   BITS(61, 24)
+#define SLB_KP     BIT(10)
+#define SLB_VALID  BIT(27)
 
 #define AVA_SHIFT     23 /* an entry holds the virtual address from this bit up */
 #define ENTRY_AVA     BITS(61, 7)
@@ -48,13 +47,14 @@ static struct entry *own_table; /* NULL in a partition */
 static u64 group_mask;
 static struct segment kit_segment;
 
-/* The one region whose entries are in the table. They stay until another needs the room. */
-static struct {
+/* The mappings whose entries are in the table. Each stays until another needs its segment. */
+static struct resident {
     u64 serial;
     struct segment segment;
-    size_t pages;
-    uint8_t slots[MOST_REGION_PAGES]; /* where each page is in its group */
-} resident;
+    size_t pages, spacing;
+    uint8_t slots[MAX_MAPPED_PAGES]; /* where each page is in its group */
+} resident_sections, resident_region;
+static bool region_selected;
 
 static u64 group_of(struct segment segment, u64 page)
 {
@@ -87,12 +87,12 @@ static bool insert(struct segment segment, u64 page, u64 frame, uint8_t *slot)
 }
 
 /* The hypervisor invalidates the TLB for each entry that it removes. */
-static void evict(void)
+static void evict(struct resident *resident)
 {
-    for (size_t page = 0; page < resident.pages; page++) {
-        u64 index = group_of(resident.segment, page) + resident.slots[page];
+    for (size_t page = 0; page < resident->pages; page++) {
+        u64 index = group_of(resident->segment, page * resident->spacing) + resident->slots[page];
 
-        if (resident.slots[page] == NO_SLOT)
+        if (resident->slots[page] == NO_SLOT)
             continue;
         if (own_table)
             own_table[index].tag = 0;
@@ -101,28 +101,32 @@ static void evict(void)
     }
     if (own_table)
         ppc_flush_hash_tlb(processor()->tlb_sets);
-    resident.serial = resident.pages = 0;
+    resident->serial = resident->pages = 0;
 }
 
 static const char *install(const struct mapping *mapping)
 {
-    if (resident.serial == mapping->serial)
-        return NULL;
-    evict();
-    /* A virtual segment keeps to one page size. */
-    resident.segment =
-        (struct segment){REGION_BASE, kit_segment.vsid + 1 + mapping->page, mapping->page};
-    for (; resident.pages < mapping->pages; resident.pages++) {
-        enum rights rights = mapping_rights(mapping, resident.pages);
-        u64 frame = mapping_frame(mapping, resident.pages) |
-                    (rights == RIGHTS_CODE ? ENTRY_READ_ONLY : ENTRY_NO_EXECUTE);
+    struct resident *resident = mapping->sections ? &resident_sections : &resident_region;
 
-        resident.slots[resident.pages] = NO_SLOT;
-        if (rights != RIGHTS_NONE &&
-            !insert(resident.segment, resident.pages, frame, &resident.slots[resident.pages]))
+    if (resident->serial == mapping->serial)
+        return NULL;
+    evict(resident);
+    /* A virtual segment keeps to one page size. */
+    resident->segment = (struct segment){
+        mapping_address(mapping, 0),
+        kit_segment.vsid + 1 + (mapping->sections ? PAGE_SIZES : mapping->page), mapping->page};
+    resident->spacing = mapping->spacing;
+    for (size_t page = 0; page < mapping->pages; resident->pages = ++page) {
+        struct translation to = mapping_translation(mapping, page);
+        u64 frame =
+            to.frame | (to.writable ? 0 : ENTRY_READ_ONLY) | (to.executable ? 0 : ENTRY_NO_EXECUTE);
+
+        resident->slots[page] = NO_SLOT;
+        if (to.present &&
+            !insert(resident->segment, page * mapping->spacing, frame, &resident->slots[page]))
             return "the hash table has no room for its pages";
     }
-    resident.serial = mapping->serial;
+    resident->serial = mapping->serial;
     return NULL;
 }
 
@@ -139,17 +143,33 @@ static void load_segment(struct segment segment, u64 slot)
                segment.base | SLB_VALID | slot);
 }
 
-static const char *select(const struct mapping *mapping)
+static const char *select(const struct mapping *sections, const struct mapping *region)
 {
-    const char *obstacle = mapping ? install(mapping) : NULL;
+    const char *obstacle = install(sections);
 
+    if (!obstacle && region)
+        obstacle = install(region);
+    region_selected = region;
     ppc_ptesync();
-    ppc_clear_slb();
-    if (!mapping || !mapping->rights)
-        load_segment(kit_segment, 0);
-    if (mapping && !obstacle)
-        load_segment(resident.segment, 1);
     return obstacle;
+}
+
+static void include_kit(bool included)
+{
+    ppc_clear_slb();
+    if (included)
+        load_segment(kit_segment, 0);
+    load_segment(resident_sections.segment, 1);
+    if (region_selected)
+        load_segment(resident_region.segment, 2);
+}
+
+static void flush(const struct mapping *region)
+{
+    for (size_t page = 0; page < region->pages; page++)
+        arch_flush_lines(&own_table[group_of(resident_region.segment, page * region->spacing)], 1,
+                         0);
+    ppc_flush_hash_tlb(processor()->tlb_sets);
 }
 
 static const char *find_table(void)
@@ -191,5 +211,5 @@ static const char *open(unsigned *page_sizes)
     return obstacle;
 }
 
-const struct mmu hash_mmu = {"hash", BIT(PAGE_4K) | BIT(PAGE_64K) | BIT(PAGE_16M), open, map,
-                             select};
+const struct mmu hash_mmu = {
+    "hash", BIT(PAGE_4K) | BIT(PAGE_64K) | BIT(PAGE_16M), open, map, select, include_kit, flush};

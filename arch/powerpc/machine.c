@@ -1,28 +1,29 @@
-/* lib/hw/arch.h for POWER. Identification is in processor.c, and mapping in mmu.c. */
+/* lib/hw/arch.h for POWER. Identification is in processor.c. See also mmu.c and caches.c. */
 #include "arch/powerpc/firmware.h"
-#include "arch/powerpc/mmu.h"
 #include "arch/powerpc/pmu/power.h"
 #include "arch/powerpc/processor.h"
 #include "lib/hw/job.h"
 
 #define SPR_MMCR3 754
-#define SPR_MMCR0 795
 
-/* Failures that are no interrupt. No vector has these numbers. */
-enum {
-    FAULT_IGNORED = 1,
-    FAULT_UNMAPPED,
-    FAULT_GATE,
-};
+/* A failure that is no interrupt. No vector has this number. */
+#define FAULT_IGNORED 1
 
 #define VECTOR(offset) ((offset) + 1)
 
-_Static_assert(offsetof(struct kernel_call, iterations) == 8 &&
-                   offsetof(struct kernel_call, cursor) == 16 &&
-                   offsetof(struct firmware_call, msr) == 8 &&
+_Static_assert(offsetof(struct firmware_call, msr) == 8 &&
                    offsetof(struct firmware_call, r0) == 16 && sizeof(struct firmware_call) == 56 &&
                    sizeof(struct hcall) == 40,
                "privileged.S has these offsets");
+
+const char arch_name[] = "ppc64le";
+
+const char *const arch_features[] = {"altivec", "vsx", "isa3.0", "isa3.1", NULL};
+
+u64 ppc_features(unsigned generation)
+{
+    return BITS(1, 0) | (generation >= 9 ? BIT(2) : 0) | (generation >= 10 ? BIT(3) : 0);
+}
 
 const char *arch_fault_name(fault_t fault)
 {
@@ -31,8 +32,6 @@ const char *arch_fault_name(fault_t fault)
         const char *name;
     } names[] = {
         {FAULT_IGNORED, "no interrupt, but gave no value"},
-        {FAULT_UNMAPPED, "a refusal to map its memory"},
-        {FAULT_GATE, "a refusal of a gate other than MMCR0"},
         {VECTOR(0x100), "a system reset (0x100)"},
         {VECTOR(0x200), "a machine check (0x200)"},
         {VECTOR(0x300), "a data storage interrupt (0x300)"},
@@ -58,32 +57,15 @@ const char *arch_fault_name(fault_t fault)
     return "an interrupt";
 }
 
-struct entry {
-    const struct region *region;
-    void (*work)(void *);
-    void *argument;
-    bool refused;
-};
-
-/* Turning translation on can itself fault, after a user's write to an MMU register. */
-static void enter(void *argument)
+fault_t arch_try(void (*work)(void *), void *argument)
 {
-    struct entry *entry = argument;
-
-    entry->refused = entry->region && !mmu_translate(entry->region);
-    if (!entry->refused)
-        entry->work(entry->argument);
+    return ppc_try(work, argument);
 }
 
-/* Interrupts are never enabled, so there are none to mask. */
-fault_t arch_enter(const struct region *region, void (*work)(void *), void *argument)
+/* The kit never enables interrupts for itself, so there are none to mask. */
+fault_t arch_enter(void (*work)(void *), void *argument)
 {
-    struct entry entry = {region, work, .argument = argument};
-    u64 msr = ppc_mfmsr();
-    fault_t fault = ppc_try(enter, &entry);
-
-    ppc_set_msr(msr);
-    return entry.refused ? FAULT_UNMAPPED : fault;
+    return ppc_try(work, argument);
 }
 
 bool arch_has_space(enum space space)
@@ -112,16 +94,6 @@ fault_t arch_read(struct reg reg, u64 *value)
 fault_t arch_write(struct reg reg, u64 value)
 {
     return ppc_mtspr(reg.address, value);
-}
-
-fault_t arch_run(const struct gate *gate, struct kernel_call *call)
-{
-    if (!gate)
-        return ppc_run(NULL, call);
-    if (gate->start_count != 1 || gate->start->address != SPR_MMCR0 || gate->stop_count != 1 ||
-        gate->stop->address != SPR_MMCR0)
-        return FAULT_GATE;
-    return ppc_run((const u64[]){gate->start->value, gate->stop->value}, call);
 }
 
 /* No counter is ever held: firmware uses none, and a hypervisor gives each partition its own. */

@@ -79,18 +79,18 @@ static void run_session(void *radix)
 {
     mmu_open(*(bool *)radix);
 
-    const char *doubt = firmware->claim_pmu(), *damage = cpio_check(board_initrd());
+    const char *pmu_warning = firmware->enable_pmu(), *initrd_error = cpio_check(board_initrd());
 
     records_spill();
     say("\npmukit %s\n", pmukit_version);
     session_begin();
-    if (doubt)
-        warn("%s", doubt);
-    if (damage)
-        bad_input("the initrd %s", damage);
+    if (pmu_warning)
+        warn("%s", pmu_warning);
+    if (initrd_error)
+        bad_input("the initrd %s", initrd_error);
     run_commands();
     shell_prompt();
-    session_end(DEPART_POWER_OFF);
+    session_end(SHUTDOWN_POWER_OFF);
 }
 
 static void print(const char *text)
@@ -116,5 +116,5 @@ void ppc_main(u64 r3, u64 r4, u64 r5)
     print("\nerror: pmukit was stopped by ");
     print(arch_fault_name(fault));
     print("\n");
-    platform_depart(DEPART_POWER_OFF, STATUS_UNDECIDED);
+    platform_shutdown(SHUTDOWN_POWER_OFF, STATUS_UNDECIDED);
 }

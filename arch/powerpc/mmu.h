@@ -1,38 +1,43 @@
 /*
- * The kit lives in real mode. A benchmark runs translated: the kit's memory is mapped at its real
- * address in large pages, and the benchmark's region at REGION_BASE.
+ * The kit lives in real mode, and routines run translated. The address space has the kit's memory
+ * at its real address in large pages, a runner's sections at RUNNER_BASE, and a region above them.
  */
 #pragma once
 
-#include "lib/hw/arch.h"
+#include "lib/bench/runner.h"
 
-#define REGION_BASE       BIT(40)
-#define MOST_REGION_PAGES 65536
+#define SEGMENT_SHIFT 40
+#define SEGMENT_SIZE  BIT(SEGMENT_SHIFT)
+#define RUNNER_BASE   SEGMENT_SIZE
+#define REGION_BASE   (2 * SEGMENT_SIZE)
 
-enum rights {
-    RIGHTS_NONE,
-    RIGHTS_DATA, /* read and write */
-    RIGHTS_CODE, /* read and execute */
-};
+#define MAX_MAPPED_PAGES 65536
 
-/* A region's `address_space`. */
+/* A region's `address_space`, or a runner's sections with the gaps between them. */
 struct mapping {
     enum page_size page;
-    size_t pages;
+    size_t pages, spacing;
+    const struct section *sections; /* NULL for a region, which has the next three instead */
     u64 first_frame;
     bool shared; /* the pages share frames */
-    u64 serial;  /* no two mappings have the same */
+    bool executable;
+
+    u64 serial; /* no two mappings have the same */
     void *radix_root;
-    /* If not NULL, each page's enum rights. Frames are then in order, and the kit is left out. */
-    const uint8_t *rights;
 };
 
-static inline enum rights mapping_rights(const struct mapping *mapping, size_t page)
+struct translation {
+    u64 frame;
+    bool present, writable, executable;
+};
+
+static inline u64 mapping_address(const struct mapping *mapping, size_t page)
 {
-    return mapping->rights ? mapping->rights[page] : RIGHTS_DATA;
+    return (mapping->sections ? RUNNER_BASE : REGION_BASE) +
+           (page * mapping->spacing << page_kinds[mapping->page].shift);
 }
 
-u64 mapping_frame(const struct mapping *mapping, size_t page);
+struct translation mapping_translation(const struct mapping *mapping, size_t page);
 
 /* Functions that return text return NULL, or why they could not. */
 struct mmu {
@@ -40,9 +45,11 @@ struct mmu {
     unsigned page_sizes; /* that it has by design */
     /* Maps the kit's memory, and says which page sizes this machine allows. */
     const char *(*open)(unsigned *page_sizes);
+    /* The rest serve the functions below, and arch_flush_translations(). */
     const char *(*map)(struct arena *arena, struct mapping *mapping);
-    /* Has translation use this mapping, or none. */
-    const char *(*select)(const struct mapping *mapping);
+    const char *(*select)(const struct mapping *sections, const struct mapping *region);
+    void (*include_kit)(bool included);
+    void (*flush)(const struct mapping *region);
 };
 
 extern const struct mmu radix_mmu, hash_mmu;
@@ -52,10 +59,13 @@ void mmu_open(bool radix);
 const char *mmu_name(void);
 unsigned mmu_page_sizes(void);
 
-/* For a mapping that is no region's. The first is for before a job, and the second for inside. */
-const char *mmu_map(struct arena *arena, struct mapping *mapping);
-const char *mmu_select(const struct mapping *mapping);
+/* Why nothing can be translated, or NULL. */
+const char *mmu_obstacle(void);
 
-/* Turns translation on, if there is an MMU to use. False if the region could not be put in place.
+/* Before the job: builds the tables. */
+const char *mmu_map(struct arena *arena, struct mapping *mapping);
+
+/* Inside a job, in real mode, and in this order, these set the address space. `region` may be NULL.
  */
-bool mmu_translate(const struct region *region);
+const char *mmu_select(const struct mapping *sections, const struct mapping *region);
+void mmu_include_kit(bool included);

@@ -39,7 +39,7 @@ static void poll(void)
     call(OPAL_POLL_EVENTS, 0, 0, 0);
 }
 
-static s64 insist(enum token token, u64 argument)
+static s64 call_until_done(enum token token, u64 argument)
 {
     u64 deadline = deadline_in(BUSY_MS);
 
@@ -58,23 +58,27 @@ static bool open(const struct tree *tree)
     node_t node = board_node(tree, "ibm,opal");
     unsigned generation = processor()->generation;
     bool radix = generation >= 9;
-    u64 lpcr = 0, unwanted = LPCR_ISL | LPCR_AIL | LPCR_HDICE | (generation >= 10 ? LPCR_HAIL : 0);
+    u64 lpcr = 0, hfscr = 0;
+    u64 unwanted = LPCR_ISL | LPCR_AIL | LPCR_HDICE | (generation >= 10 ? LPCR_HAIL : 0);
 
     base = tree_number(tree, node, "opal-base-address");
     entry = tree_number(tree, node, "opal-entry-address");
 
     /* Only OPAL can set the radix bit of every core's HID. It may reset other registers. */
-    reinit_refused =
-        insist(OPAL_REINIT_CPUS, REINIT_HILE_BE | (radix ? REINIT_MMU_HASH | REINIT_MMU_RADIX : 0));
+    reinit_refused = call_until_done(
+        OPAL_REINIT_CPUS, REINIT_HILE_BE | (radix ? REINIT_MMU_HASH | REINIT_MMU_RADIX : 0));
 
     ppc_mtspr(SPR_LPIDR, 0);
     ppc_mfspr(SPR_LPCR, &lpcr);
     ppc_mtspr(SPR_LPCR, (lpcr & ~unwanted) | (radix ? LPCR_UPRT | LPCR_HR : 0));
+    /* Problem state is subject to these, even with no partition. */
+    ppc_mfspr(SPR_HFSCR, &hfscr);
+    ppc_mtspr(SPR_HFSCR, hfscr | HFSCR_FP | HFSCR_VECVSX);
     return radix;
 }
 
 /* These controls are the hypervisor's, and an earlier kernel may have left anything in them. */
-static const char *claim_pmu(void)
+static const char *enable_pmu(void)
 {
     ppc_mtspr(SPR_MMCRC, 0);
     if (processor()->generation == 8) {
@@ -109,11 +113,11 @@ static int read(void)
 
 static void shut_down(bool reboot)
 {
-    insist(OPAL_CONSOLE_FLUSH, TERMINAL);
-    if (insist(reboot ? OPAL_CEC_REBOOT : OPAL_CEC_POWER_DOWN, 0))
+    call_until_done(OPAL_CONSOLE_FLUSH, TERMINAL);
+    if (call_until_done(reboot ? OPAL_CEC_REBOOT : OPAL_CEC_POWER_DOWN, 0))
         return;
     for (u64 deadline = deadline_in(SHUT_DOWN_MS); before(deadline);)
         poll();
 }
 
-const struct firmware opal_firmware = {open, claim_pmu, write, read, shut_down};
+const struct firmware opal_firmware = {open, enable_pmu, write, read, shut_down};

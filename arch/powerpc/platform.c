@@ -3,7 +3,7 @@
 #include "lib/base/terminal.h"
 #include "lib/firmware/cpio.h"
 
-#define CONSOLE_PATIENCE_MS 5000
+#define CONSOLE_TIMEOUT_MS 5000
 
 const struct firmware *firmware;
 
@@ -20,7 +20,7 @@ static void send(const char *text, size_t length)
 {
     static bool stalled;
 
-    for (u64 deadline = deadline_in(CONSOLE_PATIENCE_MS); length;) {
+    for (u64 deadline = deadline_in(CONSOLE_TIMEOUT_MS); length;) {
         size_t taken = firmware->write(text, length);
 
         stalled = !taken && (stalled || !before(deadline));
@@ -29,7 +29,7 @@ static void send(const char *text, size_t length)
         text += taken;
         length -= taken;
         if (taken && length)
-            deadline = deadline_in(CONSOLE_PATIENCE_MS);
+            deadline = deadline_in(CONSOLE_TIMEOUT_MS);
     }
 }
 
@@ -99,13 +99,15 @@ const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument)
 }
 
 /* There is no firmware left to return to, so an exit powers off. */
-void platform_depart(enum departure how, int status)
+void platform_shutdown(enum shutdown how, int status)
 {
     static const char refused[] = "error: firmware did not stop the machine; switch it off\n";
 
     (void)status;
-    firmware->shut_down(how == DEPART_REBOOT);
+    firmware->shut_down(how == SHUTDOWN_REBOOT);
     platform_print_error(refused, sizeof(refused) - 1);
     for (;;)
         firmware->read();
 }
+
+bool (*const platform_assemble)(struct arena *arena, const char *source, struct bytes *code) = NULL;

@@ -1,15 +1,12 @@
-/* The gate, calls to firmware, and privileged instructions. privileged.h has the contracts. */
+/* Calls to firmware, and privileged instructions. privileged.h has the contracts. */
 #include "arch/powerpc/macros.inc"
 
-/* Offsets in the structs of privileged.h and lib/bench/kernel.h; machine.c asserts them. */
-#define CALL_CODE       0
-#define CALL_ITERATIONS 8
-#define CALL_CURSOR     16
+/* Offsets in the structs of privileged.h; machine.c asserts them. */
 #define FIRMWARE_ENTRY  0
 #define FIRMWARE_MSR    8
 #define FIRMWARE_GPRS   16
 
-#define MMCR0 795
+#define PIDR 48
 
 /* A frame that holds all that a caller relies on. Register n, from 13 up, is at FRAME_GPRS + 8n. */
 #define FRAME_CR    32
@@ -187,6 +184,12 @@ FUNCTION ppc_clear_slb
     isync
     blr
 
+FUNCTION ppc_set_pid
+    isync
+    mtspr PIDR, %r3
+    isync
+    blr
+
 FUNCTION ppc_slbmte
     isync
     slbmte %r3, %r4
@@ -233,33 +236,3 @@ spr_reads:
     SPR_TABLE 0x7c0002a6, spr_was_read /* mfspr r5, number */
 spr_writes:
     SPR_TABLE 0x7c0003a6, spr_was_written /* mtspr number, r5 */
-
-/*
- * A write to MMCR0 is sure to have taken effect only after an isync, and the kernel's last
- * instruction to have completed only before one. So the window holds those two, the call, the
- * kernel and the closing write.
- */
-FUNCTION ppc_run
-    TRY
-    mr %r31, %r4
-    cmpdi %r3, 0
-    beq 1f
-    ld %r29, 0(%r3)
-    ld %r30, 8(%r3)
-1:  ld %r12, CALL_CODE(%r31)
-    ld %r3, CALL_CURSOR(%r31)
-    ld %r4, CALL_ITERATIONS(%r31)
-    mtctr %r12
-    bne 2f
-    bctrl
-    b 3f
-
-2:  sync
-    mtspr MMCR0, %r29
-    isync
-    bctrl
-    isync
-    mtspr MMCR0, %r30
-    isync
-3:  std %r3, CALL_CURSOR(%r31)
-    b succeed

@@ -1,10 +1,13 @@
-/* What entry.S and privileged.S provide. */
+/* What entry.S, privileged.S and machine.c provide. */
 #pragma once
 
 #include "arch/powerpc/registers.h"
 #include "lib/hw/arch.h"
 
 extern uint8_t image_start[], image_end[];
+
+/* The bits of arch_features[] for a generation of processors. */
+u64 ppc_features(unsigned generation);
 
 /* The image's entry calls this with r3, r4 and r5 as firmware set them. */
 _Noreturn void ppc_main(u64 r3, u64 r4, u64 r5);
@@ -15,13 +18,11 @@ void ppc_install_vectors(void);
 /* SRR0 as the latest interrupt left it. */
 u64 ppc_interrupted_at(void);
 
-/* Each of these four returns 0, or the vector of an interrupt plus one, with the MSR as it was. */
+/* Each of these three returns 0, or the vector of an interrupt plus one, with the MSR as it was. */
 fault_t ppc_try(void (*work)(void *), void *argument);
 /* `*value` is what the destination register holds beforehand. */
 fault_t ppc_mfspr(u64 number, u64 *value);
 fault_t ppc_mtspr(u64 number, u64 value);
-/* `mmcr0` is NULL, or the values that start and stop the counters. */
-fault_t ppc_run(const u64 mmcr0[2], struct kernel_call *call);
 
 u64 ppc_mfmsr(void);
 void ppc_set_msr(u64 value);
@@ -38,6 +39,7 @@ void ppc_flush_hash_tlb(u64 sets);
 void ppc_flush_process_scoped(u64 sets);
 void ppc_flush_partition_scoped(u64 sets);
 
+void ppc_set_pid(u64 pid);
 void ppc_clear_slb(void);
 void ppc_slbmte(u64 vsid_word, u64 esid_word);
 

@@ -1,4 +1,4 @@
-/* Identification. docs/power.md has the sources of the sizes. */
+/* Identification. Sizes that the device tree lacks come from `cache` and `tlb` lines. */
 #include "arch/powerpc/processor.h"
 
 #include <stb_sprintf.h>
@@ -10,9 +10,9 @@
 #define LINE 128
 
 /* clang-format off */
-#define POWER8  8,  {64 * KIB, 512 * KIB, 8 * MIB},  48, 2048, 512
-#define POWER9  9,  {32 * KIB, 512 * KIB, 10 * MIB}, 64, 1024, 128
-#define POWER10 10, {32 * KIB, 2 * MIB,   8 * MIB},  64, 4096, 1
+#define POWER8  8,  512
+#define POWER9  9,  128
+#define POWER10 10, 1
 
 static const struct processor processors[] = {
     {"POWER8E",   0x004b, POWER8},
@@ -44,21 +44,17 @@ const struct processor *processor(void)
     return &unknown;
 }
 
-static void describe_memory(const struct processor *known, struct cpu *cpu)
+static void describe_memory(struct cpu *cpu)
 {
     for (size_t level = 0; level < CACHE_LEVELS; level++) {
         const struct cache *stated = &board.caches[level];
 
-        cpu->caches[level].size = stated->size ? stated->size : known->cache_sizes[level];
+        cpu->caches[level].size = stated->size;
         cpu->caches[level].line = stated->line ? stated->line : LINE;
     }
-    cpu->victim_l3 = true;
-
-    /* The ERAT and the TLB each hold pages of every size, for loads and stores alike. */
     cpu->page_sizes = mmu_page_sizes();
     for_each_bit (page, cpu->page_sizes)
-        cpu->tlbs[page] = (struct tlb){known->erat_entries, known->erat_entries,
-                                       board.tlb_entries ? board.tlb_entries : known->tlb_entries};
+        cpu->tlbs[page].second = board.tlb_entries;
 }
 
 void arch_identify(struct cpu *cpu)
@@ -73,10 +69,11 @@ void arch_identify(struct cpu *cpu)
         .model = (uint32_t)field_get(PVR_MODEL, pvr()),
         .stepping = (uint32_t)field_get(PVR_MINOR, pvr()),
         .backend = "power",
+        .features = ppc_features(known->generation),
         .threads = board.threads,
     };
     stbsp_snprintf(cpu->brand, sizeof(cpu->brand), "%s (%s DD%u.%u), %s MMU", board.core_name,
                    known->name, (unsigned)field_get(PVR_MAJOR, pvr()), cpu->stepping, mmu_name());
     memcpy(cpu->hypervisor, board.hypervisor, sizeof(cpu->hypervisor));
-    describe_memory(known, cpu);
+    describe_memory(cpu);
 }

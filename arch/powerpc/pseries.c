@@ -123,7 +123,7 @@ static bool open(const struct tree *tree)
 }
 
 /* Unless the VPA says that they are in use, a hypervisor drops the counters when it preempts it. */
-static const char *claim_pmu(void)
+static const char *enable_pmu(void)
 {
     vpa.descriptor = swap32(VPA_DESCRIPTOR);
     vpa.size = __builtin_bswap16(sizeof(vpa));
@@ -144,7 +144,7 @@ static size_t write(const char *text, size_t length)
     length = MIN(length, TERMINAL_BYTES);
     memcpy(bytes, text, length);
 
-    /* The caller decides how long a busy console is worth waiting for. */
+    /* No retry: the caller has the timeout for a busy console. */
     struct hcall call = {H_PUT_TERM_CHAR, {terminal, length, swap64(bytes[0]), swap64(bytes[1])}};
     ppc_hcall(&call);
     return call.number_then_status ? 0 : length;
@@ -192,4 +192,4 @@ static void shut_down(bool reboot)
         continue;
 }
 
-const struct firmware pseries_firmware = {open, claim_pmu, write, read, shut_down};
+const struct firmware pseries_firmware = {open, enable_pmu, write, read, shut_down};

@@ -1,4 +1,6 @@
-/* The radix MMU of POWER9 and POWER10: one tree of 52 bits, for process 0.
+/*
+ * The radix MMU of POWER9 and POWER10. Two processes have a tree of 52 bits each, and differ only
+ * in whether it maps the kit's memory, so changing between them needs no invalidation.
  */
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
@@ -7,8 +9,11 @@
 #define ROOT_BITS  13
 #define ROOT_SHIFT 39
 #define LEVEL_BITS 9
-#define SMALL_BITS                                                                                 \
-    5 /* the last level above 64K pages, since hardware knows only these two shapes */
+/* The last level above 64K pages, since hardware knows only these two shapes. */
+#define SMALL_BITS 5
+
+/* The entries of a root that the largest region reaches. */
+#define USED_ROOT_ENTRIES ((REGION_BASE + MAX_MAPPED_PAGES * GIB) >> ROOT_SHIFT)
 
 #define TREE_OF_52_BITS 0x40000000000000a0ULL
 #define HOST_RADIX      BIT(63) /* in both words of a partition's entry */
@@ -24,12 +29,17 @@
 #define WRITE       BIT(1)
 #define EXECUTE     BIT(0)
 
-/* Referenced and changed are set beforehand, since setting them takes an interrupt or a second
- * walk. */
-#define LEAF (ENTRY_VALID | ENTRY_LEAF | REFERENCED | CHANGED | PRIVILEGED | READ)
+/* Referenced and changed are set beforehand, since setting them takes an interrupt or a walk. */
+#define LEAF (ENTRY_VALID | ENTRY_LEAF | REFERENCED | CHANGED | READ)
+
+enum process {
+    WITH_KIT,
+    WITHOUT_KIT,
+    PROCESSES,
+};
 
 static struct arena permanent;
-static be64 *kit_root, *process_table;
+static be64 *roots[PROCESSES];
 
 /* A table is aligned to its size. */
 static be64 *new_table(struct arena *arena, unsigned index_bits)
@@ -40,7 +50,8 @@ static be64 *new_table(struct arena *arena, unsigned index_bits)
     return table ? memset(table, 0, bytes) : NULL;
 }
 
-static bool map_page(struct arena *arena, be64 *root, u64 address, unsigned page_shift, u64 leaf)
+/* Adds any table that is missing on the way. NULL if there is no memory for one. */
+static be64 *leaf_entry(struct arena *arena, be64 *root, u64 address, unsigned page_shift)
 {
     be64 *entry = &root[address >> ROOT_SHIFT];
 
@@ -51,15 +62,23 @@ static bool map_page(struct arena *arena, be64 *root, u64 address, unsigned page
             be64 *lower = new_table(arena, bits);
 
             if (!lower)
-                return false;
+                return NULL;
             *entry = swap64(ENTRY_VALID | (uintptr_t)lower | bits);
         }
         shift -= bits;
         entry =
             (be64 *)pointer_to(swap64(*entry) & ENTRY_TABLE) + (address >> shift & low_bits(bits));
     }
-    *entry = swap64(leaf);
-    return true;
+    return entry;
+}
+
+static bool map_page(struct arena *arena, be64 *root, u64 address, unsigned page_shift, u64 leaf)
+{
+    be64 *entry = leaf_entry(arena, root, address, page_shift);
+
+    if (entry)
+        *entry = swap64(leaf);
+    return entry;
 }
 
 static u64 tree_at(const be64 *root)
@@ -68,20 +87,38 @@ static u64 tree_at(const be64 *root)
 }
 
 /* Freed tables are reused, so nothing that the MMU remembers of an earlier tree may stay. */
-static const char *select(const struct mapping *mapping)
+static const char *select(const struct mapping *sections, const struct mapping *region)
 {
-    process_table[0] = swap64(tree_at(mapping ? mapping->radix_root : kit_root));
+    for (size_t i = RUNNER_BASE >> ROOT_SHIFT; i < USED_ROOT_ENTRIES; i++) {
+        const struct mapping *owner = i < REGION_BASE >> ROOT_SHIFT ? sections : region;
+
+        roots[WITH_KIT][i] = roots[WITHOUT_KIT][i] = owner ? ((be64 *)owner->radix_root)[i] : 0;
+    }
     ppc_flush_process_scoped(processor()->tlb_sets);
     return NULL;
 }
 
-static const char *own_partition_table(void)
+static void include_kit(bool included)
+{
+    ppc_set_pid(included ? WITH_KIT : WITHOUT_KIT);
+}
+
+static void flush(const struct mapping *region)
+{
+    for (size_t page = 0; page < region->pages; page++)
+        arch_flush_lines(leaf_entry(NULL, region->radix_root, mapping_address(region, page),
+                                    page_kinds[region->page].shift),
+                         1, 0);
+    ppc_flush_process_scoped(processor()->tlb_sets);
+}
+
+static const char *own_partition_table(const be64 *process_table)
 {
     be64 *table = new_table(&permanent, TABLE_SHIFT - 3);
 
     if (!table)
         return mmu_no_memory;
-    table[0] = swap64(HOST_RADIX | tree_at(kit_root));
+    table[0] = swap64(HOST_RADIX | tree_at(roots[WITH_KIT]));
     table[1] = swap64(HOST_RADIX | (uintptr_t)process_table | (TABLE_SHIFT - 12));
     ppc_ptesync();
     ppc_mtspr(SPR_PTCR, (uintptr_t)table | (TABLE_SHIFT - 12));
@@ -92,44 +129,44 @@ static const char *own_partition_table(void)
 static const char *open(unsigned *page_sizes)
 {
     unsigned shift = page_kinds[PAGE_2M].shift;
+    be64 *process_table = new_table(&permanent, TABLE_SHIFT - 3);
 
     (void)page_sizes;
-    kit_root = new_table(&permanent, ROOT_BITS);
-    process_table = new_table(&permanent, TABLE_SHIFT - 3);
-    if (!kit_root || !process_table)
-        return mmu_no_memory;
+    for (enum process process = 0; process < PROCESSES; process++) {
+        roots[process] = new_table(&permanent, ROOT_BITS);
+        if (!roots[process] || !process_table)
+            return mmu_no_memory;
+        process_table[(size_t)process * 2] = swap64(tree_at(roots[process]));
+    }
     for (u64 address = 0; address < board.memory_end; address += BIT(shift)) {
-        if (!map_page(&permanent, kit_root, address, shift, address | LEAF | WRITE | EXECUTE))
+        if (!map_page(&permanent, roots[WITH_KIT], address, shift,
+                      address | LEAF | PRIVILEGED | WRITE | EXECUTE))
             return mmu_no_memory;
     }
-    process_table[0] = swap64(tree_at(kit_root));
-    ppc_mtspr(SPR_PIDR, 0);
+    include_kit(true);
     if (hypervisor_state())
-        return own_partition_table();
+        return own_partition_table(process_table);
     return pseries_register_process_table(process_table, TABLE_SHIFT)
                ? NULL
                : "the hypervisor refused the process table";
 }
 
+/* Only select() reads a mapping's own root, so that need not have the full size. */
 static const char *map(struct arena *arena, struct mapping *mapping)
 {
-    unsigned shift = page_kinds[mapping->page].shift;
-    be64 *root = new_table(arena, ROOT_BITS);
-
-    if (!root)
-        return mmu_no_memory;
-    root[0] = mapping->rights ? 0 : kit_root[0];
-    mapping->radix_root = root;
+    mapping->radix_root = ARENA_NEW(arena, be64, USED_ROOT_ENTRIES);
     for (size_t page = 0; page < mapping->pages; page++) {
-        enum rights rights = mapping_rights(mapping, page);
-        u64 leaf = mapping_frame(mapping, page) | LEAF | (rights == RIGHTS_CODE ? EXECUTE : WRITE);
+        struct translation to = mapping_translation(mapping, page);
+        u64 leaf = to.frame | LEAF | (to.writable ? WRITE : 0) | (to.executable ? EXECUTE : 0);
 
-        if (rights != RIGHTS_NONE &&
-            !map_page(arena, root, REGION_BASE + (page << shift), shift, leaf))
+        if (to.present && !map_page(arena, mapping->radix_root, mapping_address(mapping, page),
+                                    page_kinds[mapping->page].shift, leaf))
             return mmu_no_memory;
     }
     return NULL;
 }
 
 const struct mmu radix_mmu = {"radix", BIT(PAGE_4K) | BIT(PAGE_64K) | BIT(PAGE_2M) | BIT(PAGE_1G),
-                              open, map, select};
+                              open,    map,
+                              select,  include_kit,
+                              flush};

@@ -15,4 +15,10 @@ struct cpuid cpuid(uint32_t leaf, uint32_t subleaf);
 void cpuid_identify(struct cpu *cpu);
 void cpuid_geometry(struct cpu *cpu);
 
+/* The bits of XCR0, up to AVX-512, that this CPU has. 0 without XSAVE. */
+u64 cpuid_vector_components(void);
+
+/* A bit for each of arch_features[] that can be used under this XCR0. */
+u64 cpuid_features(u64 xcr0);
+
 bool cpu_is_intel(const struct cpu *cpu);

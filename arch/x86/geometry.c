@@ -68,7 +68,7 @@ static void add_tlb(struct cpu *cpu, u64 sizes, struct tlb more)
     }
 }
 
-static bool lists(struct cpuid leaf, uint8_t descriptor)
+static bool has_descriptor(struct cpuid leaf, uint8_t descriptor)
 {
     /* The low byte of EAX is no descriptor, and a register with bit 31 set holds none. */
     const uint32_t words[] = {leaf.eax & ~0xffU, leaf.ebx, leaf.ecx, leaf.edx};
@@ -89,7 +89,7 @@ static void read_tlb_descriptors(struct cpu *cpu)
     for (size_t i = 0; i < ARRAY_SIZE(descriptors); i++) {
         const struct descriptor *tlb = &descriptors[i];
 
-        if (lists(leaf, tlb->code))
+        if (has_descriptor(leaf, tlb->code))
             add_tlb(cpu, tlb->sizes,
                     (struct tlb){.loads = tlb->second_level ? 0 : tlb->entries,
                                  .second = tlb->second_level ? tlb->entries : 0});
@@ -103,7 +103,7 @@ static void read_cache_descriptors(struct cpu *cpu)
     for (size_t i = 0; i < ARRAY_SIZE(cache_descriptors); i++) {
         const struct cache_descriptor *cache = &cache_descriptors[i];
 
-        if (lists(leaf, cache->code))
+        if (has_descriptor(leaf, cache->code))
             cpu->caches[cache->level - 1] = (struct cache){cache->kib * KIB, 64, cache->ways};
     }
 }

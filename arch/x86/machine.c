@@ -12,35 +12,15 @@
 #define IA32_SPEC_CTRL    0x48
 #define IA32_BIOS_SIGN_ID 0x8b
 
-#define IDT_VECTORS    256
-#define VECTOR_NMI     2
 #define VECTOR_MC      18
-#define INTERRUPT_GATE 0x8e00 /* present, ring 0, on the current stack */
+#define INTERRUPT_GATE 0xee00 /* present, and open to ring 3 */
 
-#define WORD sizeof(uintptr_t)
-
-_Static_assert(offsetof(struct gate, stop) == WORD &&
-                   offsetof(struct gate, start_count) == 2 * WORD &&
-                   offsetof(struct gate, stop_count) == 3 * WORD &&
-                   sizeof(struct gate_write) == 16 &&
-                   offsetof(struct kernel_call, iterations) == WORD &&
-                   offsetof(struct kernel_call, cursor) == 2 * WORD,
-               "privileged.S has these offsets");
-
-struct idt_entry {
-    uint16_t low, selector, attributes, middle;
-#ifdef __x86_64__
-    uint32_t high, reserved;
-#endif
-};
-_Static_assert(sizeof(struct idt_entry) == 2 * WORD, "the processor reads it");
-
-static struct idt_entry interrupt_gate(uintptr_t handler)
+struct idt_entry x86_interrupt_gate(uintptr_t handler, uint16_t selector, unsigned stack)
 {
     return (struct idt_entry){
         .low = (uint16_t)handler,
-        .selector = x86_code_selector(),
-        .attributes = INTERRUPT_GATE,
+        .selector = selector,
+        .attributes = (uint16_t)(INTERRUPT_GATE | (sizeof(handler) == 8 ? stack : 0)),
         .middle = (uint16_t)(handler >> 16),
 #ifdef __x86_64__
         .high = (uint32_t)(handler >> 32),
@@ -63,12 +43,17 @@ const char *arch_fault_name(fault_t fault)
 /* NMIs and machine checks are no faults of ours, so firmware keeps its handlers for them. */
 static struct table_pointer catching_idt(const struct table_pointer *firmware)
 {
-    static _Alignas(16) struct idt_entry entries[IDT_VECTORS];
+    static _Alignas(16) struct idt_entry entries[EXCEPTION_VECTORS];
+    const struct idt_entry *found = firmware->base;
+    uint16_t selector = (uint16_t)x86_control(X86_CS);
 
-    memcpy(entries, firmware->base, MIN(firmware->limit + 1U, sizeof(entries)));
     for (size_t vector = 0; vector < EXCEPTION_VECTORS; vector++) {
-        if (vector != VECTOR_NMI && vector != VECTOR_MC)
-            entries[vector] = interrupt_gate((uintptr_t)x86_exception_stubs[vector]);
+        if ((vector == VECTOR_NMI || vector == VECTOR_MC) &&
+            vector * sizeof(*found) < firmware->limit)
+            entries[vector] = found[vector];
+        else
+            entries[vector] =
+                x86_interrupt_gate((uintptr_t)x86_interrupt_stubs[vector], selector, 0);
     }
     return (struct table_pointer){sizeof(entries) - 1, entries};
 }
@@ -85,22 +70,22 @@ static ASM void call_work(void *argument)
     entry->work(entry->argument);
 }
 
-fault_t arch_enter(const struct region *region, void (*work)(void *), void *argument)
+fault_t arch_try(void (*work)(void *), void *argument)
 {
-    uintptr_t flags = x86_disable_interrupts(), firmware_cr3 = x86_read_cr3();
-    bool mapped = region && region->address_space;
+    return x86_try(call_work, &(struct entry){work, argument});
+}
+
+fault_t arch_enter(void (*work)(void *), void *argument)
+{
+    uintptr_t flags = x86_disable_interrupts();
     struct table_pointer firmware_idt;
 
     x86_store_idt(&firmware_idt);
     struct table_pointer idt = catching_idt(&firmware_idt);
     x86_load_idt(&idt);
-    if (mapped)
-        x86_write_cr3(paging_root(region, firmware_cr3));
 
-    fault_t fault = x86_try(call_work, &(struct entry){work, argument});
+    fault_t fault = arch_try(work, argument);
 
-    if (mapped)
-        x86_write_cr3(firmware_cr3);
     x86_load_idt(&firmware_idt);
     x86_restore_flags(flags);
     return fault;
@@ -115,6 +100,13 @@ fault_t arch_read(struct reg reg, u64 *value)
 {
     if (reg.space == SPACE_PCI)
         return x86_pci_read(reg.address, value);
+    if (reg.space == SPACE_CONTROL) {
+        uintptr_t word = 0;
+        fault_t fault = x86_read_control((enum control)reg.address, &word);
+
+        *value = word;
+        return fault;
+    }
     return x86_rdmsr((uint32_t)reg.address, value);
 }
 
@@ -122,12 +114,9 @@ fault_t arch_write(struct reg reg, u64 value)
 {
     if (reg.space == SPACE_PCI)
         return x86_pci_write(reg.address, value);
+    if (reg.space == SPACE_CONTROL)
+        return x86_write_control((enum control)reg.address, (uintptr_t)value);
     return x86_wrmsr((uint32_t)reg.address, value);
-}
-
-fault_t arch_run(const struct gate *gate, struct kernel_call *call)
-{
-    return x86_run(gate, call);
 }
 
 static struct setting read_setting(struct reg reg)
@@ -155,6 +144,7 @@ static struct setting read_microcode(const struct cpu *cpu)
 void arch_identify(struct cpu *cpu)
 {
     cpuid_identify(cpu);
+    cpu->features = cpuid_features(cpuid_vector_components());
     cpu->paging_levels = paging_levels();
     cpu->microcode = read_microcode(cpu);
     cpu->speculation = read_setting(msr(IA32_SPEC_CTRL));

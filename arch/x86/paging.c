@@ -1,70 +1,50 @@
 #include "arch/x86/paging.h"
 
-#include "arch/x86/frontend.h"
 #include "arch/x86/mtrr.h"
 #include "arch/x86/privileged.h"
 #include "lib/base/random.h"
+#include "lib/hw/frontend.h"
 
 #define CR4_LA57 BIT(12)
 
-#ifdef __x86_64__
-#define LEVELS       4
-#define ROOT_ENTRIES ENTRIES
-#define ROOT_FLAGS   DIRECTORY
-#define LARGEST_PAGE PAGE_1G
-#define REGION_BASE  0xffff800000000000ULL /* canonical with five levels too */
-#define REGION_SIZE  BIT(47)
-#else
-/* PAE, which has the same entries below a root of four, in which the other flags are reserved. */
-#define LEVELS       3
-#define ROOT_ENTRIES 4
-#define ROOT_FLAGS   ENTRY_PRESENT
-#define LARGEST_PAGE PAGE_2M
-#define REGION_BASE  (2 * GIB)
-#define REGION_SIZE  (2 * GIB)
-#endif
+#define LEVELS ((TOP_SHIFT - TABLE_SHIFT) / INDEX_BITS + 1)
 
 static const char no_memory[] = "there is not enough free memory";
 static const char not_write_back[] = "the memory that was free is not all write-back";
 
 unsigned paging_levels(void)
 {
-    return x86_read_cr4() & CR4_LA57 ? LEVELS + 1 : LEVELS;
+    return x86_control(X86_CR4) & CR4_LA57 ? LEVELS + 1 : LEVELS;
 }
 
-static u64 *table_at(u64 entry)
+bool tree_allocate(struct arena *arena, struct tree *tree, u64 span, unsigned shift, size_t extra)
 {
-    return (u64 *)(uintptr_t)(entry & ENTRY_ADDRESS); /* NOLINT(performance-no-int-to-ptr) */
+    size_t count = 1 + extra;
+
+    for (shift += INDEX_BITS; shift <= TOP_SHIFT; shift += INDEX_BITS)
+        count += (size_t)(span >> shift) + 1;
+    *tree = (struct tree){.tables = arena_try_pages(arena, count * TABLE_SIZE, TABLE_SIZE)};
+    return tree->tables && tree_new_table(tree);
 }
 
-static u64 *new_table(struct arena *arena)
+u64 *tree_new_table(struct tree *tree)
 {
-    u64 *table = arena_try_pages(arena, TABLE_SIZE, TABLE_SIZE);
-
-    return table ? memset(table, 0, TABLE_SIZE) : NULL;
+    return memset(tree->tables[tree->used++], 0, TABLE_SIZE);
 }
 
-static bool map_page(struct arena *arena, u64 *table, unsigned levels, u64 address, unsigned shift,
-                     u64 frame)
+u64 *tree_entry(struct tree *tree, u64 address, unsigned shift)
 {
-    u64 flags = ROOT_FLAGS;
+    u64 *table = tree->tables[0], flags = TOP_FLAGS;
 
-    for (unsigned level = TABLE_SHIFT + INDEX_BITS * (levels - 1); level > shift;
-         level -= INDEX_BITS) {
+    for (unsigned level = TOP_SHIFT; level > shift; level -= INDEX_BITS) {
         u64 *entry = &table[(address >> level) % ENTRIES];
 
-        if (!*entry) {
-            u64 *lower = new_table(arena);
-
-            if (!lower)
-                return false;
-            *entry = (uintptr_t)lower | flags;
-        }
+        if (!*entry)
+            *entry = (uintptr_t)tree_new_table(tree) | flags;
         flags = DIRECTORY;
         table = table_at(*entry);
     }
-    table[(address >> shift) % ENTRIES] = frame | LEAF | (shift > TABLE_SHIFT ? ENTRY_LARGE : 0);
-    return true;
+    return &table[(address >> shift) % ENTRIES];
 }
 
 /* Some cores merge the translations of neighbouring frames, so no two neighbours map to those. */
@@ -75,13 +55,13 @@ static u64 scattered(size_t page, size_t pages)
 
 const char *arch_map(struct arena *arena, struct region *region)
 {
-    unsigned shift = page_kinds[region->page].shift, levels = paging_levels();
-    u64 size = BIT(shift);
+    unsigned shift = page_kinds[region->page].shift;
+    u64 size = BIT(shift), span = region_offset(region, region->pages);
 
     /* The CPU may well have what this mode lacks, so these benchmarks are lost, not absent. */
     if (region->page > LARGEST_PAGE)
         return "32-bit mode has no pages of this size";
-    if (region->pages > REGION_SIZE >> shift)
+    if (span > REGION_SIZE)
         return "32-bit mode has too little address space for so many pages";
 
     size_t bytes = region->window ? region->window : region->pages << shift;
@@ -95,9 +75,9 @@ const char *arch_map(struct arena *arena, struct region *region)
     if (one_frame)
         arena_adopt(arena, memory, bytes);
 
-    u64 *root = new_table(arena);
+    struct tree *tree = ARENA_NEW(arena, struct tree, 1);
     u64 first = (uintptr_t)memory & ~(size - 1);
-    if (!memory || !root)
+    if (!memory || !tree_allocate(arena, tree, span, shift, 0))
         return no_memory;
     for (size_t page = 0; page < region->pages; page++) {
         u64 frame = first;
@@ -108,18 +88,26 @@ const char *arch_map(struct arena *arena, struct region *region)
             frame += (region->page == PAGE_4K ? scattered(page, region->pages) : page) << shift;
         if (!one_frame && !mtrr_all_write_back(frame, size))
             return not_write_back;
-        if (!map_page(arena, root, levels, REGION_BASE + ((u64)page << shift), shift, frame))
-            return no_memory;
+        *tree_entry(tree, REGION_BASE + region_offset(region, page), shift) =
+            frame | LEAF | (shift > TABLE_SHIFT ? ENTRY_LARGE : 0);
     }
-    region->address_space = root;
+    region->address_space = tree;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     region->base = (uint8_t *)(uintptr_t)(REGION_BASE + ((uintptr_t)memory - first));
     return NULL;
 }
 
-uintptr_t paging_root(const struct region *region, uintptr_t firmware_cr3)
+const char *arch_page_tables_hidden(void)
 {
-    /* Copied each time, since each CPU may have its own tables and firmware may change them. */
-    memcpy(region->address_space, table_at(firmware_cr3), ROOT_ENTRIES / 2 * sizeof(u64));
-    return (uintptr_t)region->address_space;
+    return NULL;
+}
+
+void arch_flush_translations(const struct region *region)
+{
+    for (size_t page = 0; page < region->pages; page++)
+        arch_flush_lines(tree_entry(region->address_space,
+                                    REGION_BASE + region_offset(region, page),
+                                    page_kinds[region->page].shift),
+                         1, 0);
+    x86_write_control(X86_CR3, x86_control(X86_CR3));
 }

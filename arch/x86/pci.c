@@ -39,7 +39,7 @@ static void through_ports(struct access *access)
 }
 
 /* Firmware's MTRRs keep the window uncached. Some AMD chipsets answer only to moves through EAX. */
-static ASM void perform(void *argument)
+static ASM void access_register(void *argument)
 {
     struct access *access = argument;
     uintptr_t mapped = pci_mapped_at(access->address);
@@ -53,16 +53,16 @@ static ASM void perform(void *argument)
 }
 
 /* A window that firmware's page tables leave out gives a page fault. */
-static fault_t attempt(struct access *access)
+static fault_t try_access(struct access *access)
 {
     return access->address % 4 || pci_obstacle(access->address) ? FAULT_PCI_REFUSED
-                                                                : x86_try(perform, access);
+                                                                : x86_try(access_register, access);
 }
 
 fault_t x86_pci_read(u64 address, u64 *value)
 {
     struct access access = {.address = address};
-    fault_t fault = attempt(&access);
+    fault_t fault = try_access(&access);
 
     *value = access.value;
     return fault;
@@ -70,5 +70,5 @@ fault_t x86_pci_read(u64 address, u64 *value)
 
 fault_t x86_pci_write(u64 address, u64 value)
 {
-    return attempt(&(struct access){address, (uint32_t)value, true});
+    return try_access(&(struct access){address, (uint32_t)value, true});
 }

@@ -1,15 +1,7 @@
-/* Every privileged instruction of the kit, and the gate. privileged.h has the contracts. */
+/* Every privileged instruction of the kit, and its handlers. privileged.h has the contracts. */
 #include "arch/x86/word.h"
 
-/* Offsets in the structs of lib/hw/arch.h and lib/bench/kernel.h; machine.c asserts them. */
-#define GATE_START       0
-#define GATE_STOP        WORD
-#define GATE_START_COUNT 2 * WORD
-#define GATE_STOP_COUNT  3 * WORD
-#define WRITE_SIZE       16
-#define CALL_CODE        0
-#define CALL_ITERATIONS  WORD
-#define CALL_CURSOR      2 * WORD
+#define PIC_MASK_PORT 0x21
 
     .macro FUNCTION name
     .p2align 4
@@ -40,30 +32,40 @@
     mov %rsp, GLOBAL(catcher)
     .endm
 
-/* Loads the operands of WRMSR from a struct gate_write. */
-    .macro LOAD_WRITE from, address, low, high
-    mov (\from), \address
-    mov 8(\from), \low
-    mov 12(\from), \high
-    .endm
-
     .data
     .p2align 3
 /* The stack pointer of the innermost TRY. Only one CPU runs a job at a time. */
 catcher:
     .quad 0
+    .globl x86_routine_trap
+x86_routine_trap:
+    .quad 0, 0
 
     .text
-    .p2align 4
-    .globl x86_exception_stubs
-x86_exception_stubs:
+FUNCTION x86_interrupt_stubs
     .set vector, 0
-    .rept 32
+    .rept 256
     mov $vector + 1, %eax
-    jmp unwind
+    jmp caught
     .p2align 4
     .set vector, vector + 1
     .endr
+
+caught:
+    mov GLOBAL(x86_routine_caller), %rcx
+    test %rcx, %rcx
+    jz unwind
+    mov %rax, GLOBAL(x86_routine_trap)
+    mov %rsp, GLOBAL(x86_routine_trap + WORD)
+    jmp x86_routine_return
+
+FUNCTION x86_ignore_interrupt
+    IRET
+
+FUNCTION x86_take_interrupt
+    sti
+    nop
+    jmp x86_routine_return
 
 succeed:
     xor %eax, %eax
@@ -110,84 +112,64 @@ FUNCTION x86_wrmsr
     wrmsr
     jmp succeed
 
-/*
- * WRMSR serialises, so the window needs no fence. Between the last start write and the first stop
- * write lie only the call, the kernel, three moves and that write itself.
- */
-FUNCTION x86_run
-    TRY
+/* How to read a register into RAX, and write it from there. ECX and EDX are 0. */
+    .macro ACCESSORS read, write
+    .p2align 3
+    \read
+    ret
+    .p2align 3
+    \write
+    ret
+    .endm
+
+/* In the order of enum control. */
+    .p2align 4
+accessors:
+    .irp register, cr0, cr2, cr3, cr4, dr0, dr1, dr2, dr3, dr6, dr7
+    .p2align 3
+    mov %\register, %rax
+    ret
+    .p2align 3
+    mov %rax, %\register
+    ret
+    .endr
+    .irp register, ss, ds, es, fs, gs
+    ACCESSORS "mov %\register, %eax", "mov %eax, %\register"
+    .endr
+    ACCESSORS "mov %cs, %eax", "jmp load_cs"
+    ACCESSORS "sldt %eax", "lldt %ax"
+    ACCESSORS "str %eax", "ltr %ax"
+    ACCESSORS xgetbv, xsetbv
+    ACCESSORS rdpkru, wrpkru
 #ifdef __x86_64__
-    mov %rdi, %rbp
-    mov %rsi, %rbx
-    mov CALL_CODE(%rbx), %r15
-    mov CALL_ITERATIONS(%rbx), %rsi
-    mov CALL_CURSOR(%rbx), %rdi
-    test %rbp, %rbp
-    jnz 1f
-    call *%r15
-    jmp 6f
-
-1:  mov GATE_STOP(%rbp), %r10
-    mov GATE_STOP_COUNT(%rbp), %r11
-    LOAD_WRITE %r10, %r12d, %r13d, %r14d
-    mov GATE_START(%rbp), %r8
-    mov GATE_START_COUNT(%rbp), %r9
-    jmp 3f
-2:  wrmsr
-    add $WRITE_SIZE, %r8
-3:  LOAD_WRITE %r8, %ecx, %eax, %edx
-    dec %r9
-    jnz 2b
-
-    wrmsr
-    call *%r15
-    mov %r12d, %ecx
-    mov %r13d, %eax
-    mov %r14d, %edx
-4:  wrmsr
-
-    add $WRITE_SIZE, %r10
-    dec %r11
-    jz 6f
-    LOAD_WRITE %r10, %ecx, %eax, %edx
-    jmp 4b
-#else
-    /* A kernel leaves only EBX and EBP alone, so the rest waits on the stack. */
-    push %esi
-    mov %edi, %eax
-    mov CALL_CODE(%esi), %ebp
-    mov CALL_CURSOR(%esi), %edi
-    mov CALL_ITERATIONS(%esi), %esi
-    test %eax, %eax
-    jnz 1f
-    call *%ebp
-    pop %ebx
-    jmp 6f
-
-1:  push GATE_STOP_COUNT(%eax)
-    push GATE_STOP(%eax)
-    push GATE_START_COUNT(%eax)
-    mov GATE_START(%eax), %ebx
-    jmp 3f
-2:  wrmsr
-    add $WRITE_SIZE, %ebx
-3:  LOAD_WRITE %ebx, %ecx, %eax, %edx
-    decl (%esp)
-    jnz 2b
-    add $(WORD), %esp
-    pop %ebx
-
-    wrmsr
-    call *%ebp
-4:  LOAD_WRITE %ebx, %ecx, %eax, %edx
-    wrmsr
-
-    add $WRITE_SIZE, %ebx
-    decl (%esp)
-    jnz 4b
-    mov WORD(%esp), %ebx
+    ACCESSORS "mov %cr8, %rax", "mov %rax, %cr8"
 #endif
-6:  mov %rdi, CALL_CURSOR(%rbx)
+
+load_cs:
+    pop %rcx
+    push %rax
+    push %rcx
+    FAR_RETURN
+
+    .macro ACCESS offset
+    lea GLOBAL(accessors + \offset), %rbx
+    shl $4, %edi
+    add %rdi, %rbx
+    xor %ecx, %ecx
+    xor %edx, %edx
+    call *%rbx
+    .endm
+
+FUNCTION x86_read_control
+    TRY
+    ACCESS 0
+    mov %rax, (%rsi)
+    jmp succeed
+
+FUNCTION x86_write_control
+    TRY
+    mov %rsi, %rax
+    ACCESS 8
     jmp succeed
 
 FUNCTION x86_disable_interrupts
@@ -209,18 +191,18 @@ FUNCTION x86_load_idt
     lidt (FIRST_ARGUMENT)
     ret
 
-FUNCTION x86_code_selector
-    mov %cs, %eax
+FUNCTION x86_store_gdt
+    sgdt (FIRST_ARGUMENT)
     ret
 
-FUNCTION x86_read_cr3
-    mov %cr3, %rax
+FUNCTION x86_load_gdt
+    lgdt (FIRST_ARGUMENT)
     ret
 
-FUNCTION x86_write_cr3
-    mov FIRST_ARGUMENT, %cr3
-    ret
-
-FUNCTION x86_read_cr4
-    mov %cr4, %rax
+FUNCTION x86_swap_pic_mask
+    mov FIRST_ARGUMENT, %rcx
+    in $PIC_MASK_PORT, %al
+    xchg %eax, %ecx
+    out %al, $PIC_MASK_PORT
+    movzbl %cl, %eax
     ret

@@ -1,5 +1,4 @@
-/* The privileged instructions, all of which are in privileged.S. A fault in one is an error value.
- */
+/* The privileged instructions, which are in privileged.S. A fault in one is an error value. */
 #pragma once
 
 #include "lib/hw/arch.h"
@@ -12,6 +11,8 @@
 #endif
 
 #define EXCEPTION_VECTORS 32
+#define IDT_VECTORS       256
+#define VECTOR_NMI        2
 #define STUB_SIZE         16
 
 struct table_pointer {
@@ -19,22 +20,61 @@ struct table_pointer {
     void *base;
 } __attribute__((packed));
 
-/* A stub for each exception vector, which unwinds to the innermost of the calls below. */
-extern const uint8_t x86_exception_stubs[EXCEPTION_VECTORS][STUB_SIZE];
+struct idt_entry {
+    uint16_t low, selector, attributes, middle;
+#ifdef __x86_64__
+    uint32_t high, reserved;
+#endif
+};
+_Static_assert(sizeof(struct idt_entry) == 2 * sizeof(uintptr_t), "the processor reads it");
+
+/* An interrupt gate that any ring may use. `stack` is an entry of the TSS's IST, or 0. */
+struct idt_entry x86_interrupt_gate(uintptr_t handler, uint16_t selector, unsigned stack);
+
+/*
+ * A stub for each vector. Inside a routine it fills in x86_routine_trap and ends the routine.
+ * Elsewhere it unwinds to the innermost of the calls below that return a fault.
+ */
+extern const uint8_t x86_interrupt_stubs[IDT_VECTORS][STUB_SIZE];
+extern volatile struct routine_trap {
+    uintptr_t fault;        /* the vector plus one */
+    const uintptr_t *frame; /* what the processor pushed */
+} x86_routine_trap;
+
+extern const uint8_t x86_ignore_interrupt[]; /* a handler */
+extern const uint8_t x86_take_interrupt[];   /* a routine that lets a pending one in */
+
+/* The registers of SPACE_CONTROL. */
+/* clang-format off */
+enum control {
+    X86_CR0, X86_CR2, X86_CR3, X86_CR4,
+    X86_DR0, X86_DR1, X86_DR2, X86_DR3, X86_DR6, X86_DR7,
+    X86_SS, X86_DS, X86_ES, X86_FS, X86_GS, X86_CS, X86_LDTR, X86_TR,
+    X86_XCR0, X86_PKRU,
+    X86_CR8, /* in 64-bit mode only */
+};
+/* clang-format on */
 
 ASM fault_t x86_try(ASM void (*work)(void *), void *argument);
 ASM fault_t x86_rdmsr(uint32_t address, u64 *value);
 ASM fault_t x86_wrmsr(uint32_t address, u64 value);
+ASM fault_t x86_read_control(enum control control, uintptr_t *value);
+ASM fault_t x86_write_control(enum control control, uintptr_t value);
 
-/* The gate has at least one write each way, unless it is NULL. */
-ASM fault_t x86_run(const struct gate *gate, struct kernel_call *call);
+/* For a register that is known to exist. */
+static inline uintptr_t x86_control(enum control control)
+{
+    uintptr_t value = 0;
+
+    x86_read_control(control, &value);
+    return value;
+}
 
 /* These cannot fault. */
 ASM uintptr_t x86_disable_interrupts(void); /* returns the flags */
 ASM void x86_restore_flags(uintptr_t flags);
 ASM void x86_store_idt(struct table_pointer *idt);
 ASM void x86_load_idt(const struct table_pointer *idt);
-ASM uint16_t x86_code_selector(void);
-ASM uintptr_t x86_read_cr3(void);
-ASM void x86_write_cr3(uintptr_t value);
-ASM uintptr_t x86_read_cr4(void);
+ASM void x86_store_gdt(struct table_pointer *gdt);
+ASM void x86_load_gdt(const struct table_pointer *gdt);
+ASM uint8_t x86_swap_pic_mask(uint8_t mask); /* of the first 8259; returns the old one */

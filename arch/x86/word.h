@@ -10,12 +10,16 @@
 #define WORD           8
 #define GLOBAL(symbol) symbol(%rip)
 #define FIRST_ARGUMENT %rdi
+#define IRET           iretq
+#define FAR_RETURN     lretq
 
 #else
 
 #define WORD           4
 #define GLOBAL(symbol) symbol
 #define FIRST_ARGUMENT %eax
+#define IRET           iretl
+#define FAR_RETURN     lretl
 
 #define rax eax
 #define rbx ebx

@@ -43,6 +43,11 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     return memset(memory, 0, bytes);
 }
 
+void *arena_copy(struct arena *arena, const void *elements, size_t count, size_t size)
+{
+    return count ? memcpy(arena_alloc(arena, count, size), elements, count * size) : NULL;
+}
+
 void arena_adopt(struct arena *arena, void *memory, size_t bytes)
 {
     struct arena_block *block = ARENA_NEW(arena, struct arena_block, 1);

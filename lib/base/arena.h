@@ -20,6 +20,8 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+void *arena_copy(struct arena *arena, const void *elements, size_t count, size_t size);
+
 /* Aligned memory that is not cleared, or NULL: for working sets, whose size the CPU dictates. */
 void *arena_try_pages(struct arena *arena, size_t bytes, size_t alignment);
 
@@ -43,6 +45,13 @@ _Noreturn void out_of_memory(void);
                                 sizeof(__typeof__(*(vec)->at)));                                   \
         (vec)->at[(vec)->count] = (__VA_ARGS__);                                                   \
         (vec)->count++;                                                                            \
+    } while (0)
+
+/* Gives a copy of a vector storage of its own. */
+#define vec_unshare(arena, vec)                                                                    \
+    do {                                                                                           \
+        (vec)->at = arena_copy(arena, (vec)->at, (vec)->count, sizeof(__typeof__(*(vec)->at)));    \
+        (vec)->capacity = (vec)->count;                                                            \
     } while (0)
 
 #define vec_for_each(item, vec)                                                                    \

@@ -73,6 +73,13 @@ static inline s64 magnitude(s64 value)
     return value < 0 ? -value : value;
 }
 
+/* The product of two rates, of which the second is at most a few thousand. */
+static inline rate_t rate_times(rate_t rate, rate_t factor)
+{
+    return factor == RATE_ONE ? rate
+                              : rate / RATE_ONE * factor + rate % RATE_ONE * factor / RATE_ONE;
+}
+
 /* From the C library on Linux, and from lib/base/freestanding elsewhere. */
 void *memcpy(void *restrict to, const void *restrict from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);

@@ -66,6 +66,27 @@ char *lines_next(struct lines *lines)
     return NULL;
 }
 
+void lines_finish_quote(struct lines *lines, char *line)
+{
+    struct place first = lines->place;
+    char quote = '\0';
+
+    for (char *c = line; *c || (quote && (size_t)(c - line) < LIMIT_LINE_LENGTH); c++) {
+        if (!*c) {
+            char *next = lines_next(lines);
+
+            if (!next)
+                break;
+            memset(c, '\n', (size_t)(next - c));
+        } else if (!quote && *c == '#' && strchr(" \t", c[-1])) {
+            break;
+        } else if (quote ? *c == quote : *c == '"' || *c == '\'') {
+            quote = quote ? '\0' : *c;
+        }
+    }
+    place_enter(first);
+}
+
 /* Text copied from a web page or a manual often has no-break spaces. */
 static size_t space_length(const char *text)
 {

@@ -55,6 +55,9 @@ struct bytes {
 enum file_result platform_read_file(struct arena *arena, enum file_origin origin, const char *path,
                                     size_t limit, struct bytes *content);
 
+/* NULL where there is no assembler. It reports its own errors. */
+extern bool (*const platform_assemble)(struct arena *arena, const char *source, struct bytes *code);
+
 /* Where this boot's records are kept. */
 struct results_file {
     const char *path;
@@ -74,10 +77,10 @@ unsigned platform_boot_cpu(void);
 /* Calls `work` on that CPU, with no interrupts, and waits. Returns NULL, or why it could not. */
 const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument);
 
-enum departure {
-    DEPART_EXIT,
-    DEPART_POWER_OFF,
-    DEPART_REBOOT,
+enum shutdown {
+    SHUTDOWN_EXIT,
+    SHUTDOWN_POWER_OFF,
+    SHUTDOWN_REBOOT,
 };
 
-_Noreturn void platform_depart(enum departure how, int status);
+_Noreturn void platform_shutdown(enum shutdown how, int status);

@@ -8,7 +8,7 @@ static struct {
     struct arena arena;
     struct buffer unwritten;
     void (*spill)(const char *text, size_t length);
-    bool json;
+    bool json, mute;
     bool mid_line; /* say() left a line unfinished */
     const struct view *open_table;
 } sink;
@@ -35,6 +35,11 @@ bool records_show_json(bool json)
 
     sink.json = json;
     return previous;
+}
+
+void records_mute(bool mute)
+{
+    sink.mute = mute;
 }
 
 static void print(const char *text)
@@ -95,6 +100,8 @@ void record_emit(const struct record *record)
     struct arena scratch = {0};
     struct buffer json = {.arena = &scratch};
 
+    if (sink.mute && !record->view->complaint)
+        return;
     if (record->view->layout || sink.spill)
         end_line();
     if (!sink.json && record->view->layout)
@@ -119,7 +126,7 @@ void say(const char *pattern, ...)
     struct buffer text = {.arena = &scratch};
     va_list arguments;
 
-    if (sink.json)
+    if (sink.json || sink.mute)
         return;
     va_start(arguments, pattern);
     buffer_vprintf(&text, pattern, arguments);

@@ -95,5 +95,8 @@ void records_spill_to(void (*print)(const char *text, size_t length));
 /* Whether the console shows JSON in place of text. Returns the previous setting. */
 bool records_show_json(bool json);
 
+/* While set, only complaints get out: for work that is only a means to a command's result. */
+void records_mute(bool mute);
+
 /* Puts the records so far on the medium, and ends any table. True while there is a file. */
 bool records_flush(void);

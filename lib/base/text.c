@@ -74,6 +74,17 @@ char *text_split(char **rest, char separator)
     return start;
 }
 
+char *text_trim(char *text)
+{
+    size_t length = strlen(text);
+
+    while (length && text[length - 1] == ' ')
+        text[--length] = '\0';
+    while (*text == ' ')
+        text++;
+    return text;
+}
+
 static unsigned digit_value(char c)
 {
     c = text_lower(c);

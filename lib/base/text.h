@@ -27,9 +27,11 @@ uint32_t text_hash(const char *text);
 char *text_copy(struct arena *arena, const char *text);
 char *text_slice(struct arena *arena, const char *text, size_t length);
 
-/* Ends the text at `*rest` at its first separator and returns it. `*rest` is NULL after the last.
- */
+/* Cuts `*rest` at its first separator, and returns the start. `*rest` is NULL after the last. */
 char *text_split(char **rest, char separator);
+
+/* Cuts the spaces off both ends. */
+char *text_trim(char *text);
 
 /* These accept the whole text or nothing, and refuse a value that does not fit. */
 bool parse_hex(const char *digits, u64 *value);

@@ -1,60 +1,47 @@
-/* What a benchmark says that each iteration does. docs/benchmarks.md reasons for the figures. */
+/* What a benchmark says that each iteration does, and the bounds that follow for a sum. */
 #pragma once
 
-#include "lib/tables/quantity.h"
+#include "lib/tables/benchmark.h"
 
-struct range {
-    rate_t low, high;
-};
-
-struct pin {
-    quantity_set set;
-    struct range range;
-    const char *reason; /* why it is a range; NULL if it is not */
-};
-
-#define MAX_PINS 24
-
-/* All zero says nothing. */
+/* Start with `quantities` and `builtin`, add statements, and settle it. */
 struct expectation {
-    struct pin pins[MAX_PINS]; /* sums come before their parts */
-    size_t count;
-    quantity_set zero; /* zero, unless a pin says otherwise */
+    const struct quantities *quantities;
+    bool builtin;           /* the defaults of built-in quantities speak for it */
+    statement_list singles; /* once settled, one for each quantity mentioned, by position */
+    statement_list sums;
 };
 
-void expect_exactly(struct expectation *expectation, quantity_set set, rate_t value);
-void expect_between(struct expectation *expectation, quantity_set set, rate_t low, rate_t high,
-                    const char *reason);
-
-/* The most of a working set that a structure of this capacity can serve. */
-static inline rate_t share_held(u64 capacity, u64 working_set)
-{
-    return capacity >= working_set ? RATE_ONE : (rate_t)(capacity * RATE_ONE / working_set);
-}
+/* A statement overrides an earlier one of the same sum. */
+void expectation_add(struct arena *arena, struct expectation *expectation,
+                     struct statement statement);
+void expectation_settle(struct arena *arena, struct expectation *expectation);
 
 struct bounds {
     rate_t nominal;       /* on a textbook machine */
-    struct range ideal;   /* from the pins alone */
-    struct range allowed; /* with the tolerance for quantities that are not architectural */
-    const char *reason;
+    struct range ideal;   /* from the statements alone */
+    struct range allowed; /* with the tolerance for quantities that are not exact */
+    const char *why;      /* it is a range, or NULL */
 };
 
-/* False if the benchmark leaves some part of the claim open. */
-bool expectation_bounds(const struct expectation *expectation, quantity_set claim,
+/* False if the benchmark sets the sum no upper bound. The lower one holds even then. */
+bool expectation_bounds(const struct expectation *expectation, struct sum sum,
                         struct bounds *bounds);
 
-/* The quantities that certainly happen. */
-quantity_set expectation_exercises(const struct expectation *expectation);
-
-static inline bool in_range(struct range range, rate_t value)
-{
-    return value >= range.low && value <= range.high;
-}
+/* Whether some of the sum certainly happens. */
+bool expectation_forces(const struct expectation *expectation, struct sum sum);
 
 static inline bool bounds_exact(const struct bounds *bounds)
 {
     return bounds->allowed.low == bounds->allowed.high;
 }
 
-/* "3", or "0.83 to 1.1". */
-const char *range_text(struct arena *arena, struct range range);
+static inline struct bounds bounds_of(struct range range)
+{
+    return (struct bounds){(range.low + range.high) / 2, range, .allowed = range};
+}
+
+/* How far apart two ranges lie; 0 or less if they meet. */
+static inline rate_t range_gap(struct range a, struct range b)
+{
+    return MAX(a.low - b.high, b.low - a.high);
+}

@@ -1,6 +1,4 @@
-#include "lib/bench/routine.h"
-
-#include "lib/bench/harness.h"
+#include "lib/bench/port.h"
 
 /* For the templates, with a write for each of 64 counters both ways, and the padding. */
 #define TEMPLATE_ROOM (16 * KIB)
@@ -18,7 +16,7 @@ void emit_number(struct emitter *out, u64 value, unsigned size)
         emit_bytes(out, &(uint8_t){(uint8_t)value}, 1);
 }
 
-u64 routine_capacity(const struct snippet *snippet, u64 copies)
+u64 routine_size(const struct snippet *snippet, u64 copies)
 {
     const struct bytes *parts = snippet->parts;
     u64 measured = (u64)parts[PART_INIT].size + parts[PART_LATE_INIT].size +
@@ -27,85 +25,84 @@ u64 routine_capacity(const struct snippet *snippet, u64 copies)
     return align_up(MAX(measured, parts[PART_ONE_TIME_INIT].size) + TEMPLATE_ROOM, PLATFORM_PAGE);
 }
 
-struct builder {
-    const struct harness *harness;
-    const struct templates *templates;
-    const struct snippet *snippet;
-    struct emitter out;
-    struct routine routine;
-};
-
-static void emit_part(struct builder *builder, enum part part, size_t copies)
+static void emit_part(struct emitter *out, enum part part, size_t copies)
 {
-    struct bytes code = builder->snippet->parts[part];
+    struct bytes code = out->routine->snippet->parts[part];
 
-    builder->routine.starts[part] = builder->out.size;
-    builder->routine.sizes[part] = copies * code.size;
+    out->routine->starts[part] = out->size;
+    out->routine->sizes[part] = copies * code.size;
     while (code.size && copies--)
-        emit_bytes(&builder->out, code.data, code.size);
+        emit_bytes(out, code.data, code.size);
 }
 
 /* All that comes before the body. Returns where the window opens. */
-static size_t emit_prologue(struct builder *builder, struct window window)
+static size_t emit_prologue(struct emitter *out)
 {
-    const struct templates *templates = builder->templates;
-    const struct snippet *snippet = builder->snippet;
+    struct routine *routine = out->routine;
 
-    templates->begin(&builder->out, builder->harness);
-    emit_part(builder, PART_INIT, 1);
+    routine->entry = out->size;
+    emit_entry(out);
+    emit_part(out, PART_INIT, 1);
 
-    size_t opening = builder->out.size;
-    templates->open(&builder->out, builder->harness, window, snippet->parts[PART_INIT].size);
-    emit_part(builder, PART_LATE_INIT, 1);
-    if (snippet->drain)
-        templates->drain(&builder->out);
-    if (snippet->loop_count)
-        templates->begin_loop(&builder->out, snippet->loop_count);
+    size_t opening = out->size;
+    emit_open(out);
+    routine->after_open = out->size;
+    emit_part(out, PART_LATE_INIT, 1);
+    if (routine->snippet->drain)
+        emit_drain(out);
+    if (routine->loop_count)
+        emit_loop_start(out, routine->loop_count);
     return opening;
-}
-
-static struct emitter start(struct harness *harness, size_t entry)
-{
-    if (exec_port.unlock)
-        exec_port.unlock(harness);
-    return (struct emitter){harness->code, entry};
-}
-
-static struct routine finish(struct builder *builder, struct harness *harness, struct window window)
-{
-    builder->templates->close(&builder->out, harness, window);
-    builder->routine.end = builder->out.size;
-    exec_port.publish(harness, builder->routine.end);
-    return builder->routine;
 }
 
 /*
  * The body is aligned by moving the entry, so no padding ever runs. The window opens at the start
  * of a page, so that one which fits in a page does not straddle two.
  */
-struct routine routine_build(struct harness *harness, const struct snippet *snippet, size_t copies,
-                             struct window window)
+static void emit_measured(struct emitter *out)
 {
-    struct builder builder = {harness, exec_port.templates, .snippet = snippet};
-    size_t opening = emit_prologue(&builder, window), prologue = builder.out.size;
-    size_t body =
-        (size_t)(align_up(opening, PLATFORM_PAGE) + align_up(prologue - opening, CODE_ALIGNMENT) +
-                 snippet->alignment_offset);
+    struct routine *routine = out->routine;
+    const struct snippet *snippet = routine->snippet;
+    struct emitter sizing = {out->runner, .routine = routine};
 
-    builder.routine.entry = body - prologue;
-    builder.out = start(harness, builder.routine.entry);
-    emit_prologue(&builder, window);
-    emit_part(&builder, PART_BODY, copies);
-    if (snippet->loop_count)
-        builder.templates->end_loop(&builder.out, body);
-    return finish(&builder, harness, window);
+    routine->in_user_mode = routine->user && runner_is_privileged();
+    routine->reads_gate = out->runner->guarded && routine->window.gate &&
+                          (code_may_write_gate(snippet->parts[PART_LATE_INIT]) ||
+                           code_may_write_gate(snippet->parts[PART_BODY]));
+
+    size_t opening = emit_prologue(&sizing);
+    size_t body = out->size + snippet->alignment_offset +
+                  (size_t)(align_up(opening, PLATFORM_PAGE) +
+                           align_up(sizing.size - opening, body_alignment));
+
+    out->size = body - sizing.size;
+    emit_prologue(out);
+    emit_part(out, PART_BODY, routine->copies);
+    if (routine->loop_count)
+        emit_loop_end(out, body);
+    if (routine->in_user_mode)
+        emit_leave_user(out);
 }
 
-struct routine routine_build_one_time(struct harness *harness, const struct snippet *snippet)
+void routine_build(struct runner *runner, unsigned slot, struct routine *routine)
 {
-    struct builder builder = {harness, exec_port.templates, snippet, .out = start(harness, 0)};
+    struct emitter out = {runner, routine, .code = runner->sections[SECTION_CODE].memory};
 
-    builder.templates->begin(&builder.out, harness);
-    emit_part(&builder, PART_ONE_TIME_INIT, 1);
-    return finish(&builder, harness, (struct window){0});
+    while (slot--)
+        out.size += runner->slot_sizes[slot];
+    memset(routine->sizes, 0, sizeof(routine->sizes));
+    if (routine->window.gate && !routine->window.gate->start_count)
+        routine->window.gate = NULL;
+    port_unlock(runner);
+    if (routine->one_time) {
+        *routine = (struct routine){routine->snippet, .one_time = true, .entry = out.size};
+        emit_entry(&out);
+        emit_part(&out, PART_ONE_TIME_INIT, 1);
+    } else {
+        emit_measured(&out);
+    }
+    routine->before_close = out.size;
+    emit_close(&out);
+    routine->end = out.size;
+    port_publish(runner, routine);
 }

@@ -1,7 +1,6 @@
-#include "lib/bench/stop.h"
-
 #include "lib/base/record.h"
 #include "lib/base/status.h"
+#include "lib/bench/port.h"
 
 static const struct view fault_view = {.type = "fault"};
 
@@ -18,10 +17,12 @@ struct position {
     const char *text;
 };
 
-static struct position locate(struct arena *arena, u64 instruction, const struct harness *harness,
-                              const struct snippet *snippet, const struct routine *routine)
+static struct position locate(const struct runner *runner, const struct routine *routine,
+                              u64 instruction)
 {
-    u64 offset = instruction - harness->code_address;
+    const struct snippet *snippet = routine->snippet;
+    struct arena *arena = runner->arena;
+    u64 offset = instruction - code_address(runner, 0);
 
     for (enum part part = 0; part < PARTS; part++) {
         u64 inside = offset - routine->starts[part], size = snippet->parts[part].size;
@@ -42,11 +43,12 @@ static struct position locate(struct arena *arena, u64 instruction, const struct
     return (struct position){.text = format(arena, "outside the code, at 0x%llx", instruction)};
 }
 
-void stop_report(const struct stop *stop, const struct harness *harness,
-                 const struct snippet *snippet, const struct routine *routine)
+void stop_report(const struct runner *runner, const struct routine *routine,
+                 const struct stop *stop, const char *benchmark)
 {
-    struct arena *arena = harness->arena;
-    struct position position = locate(arena, stop->instruction, harness, snippet, routine);
+    struct arena *arena = runner->arena;
+    struct position position = locate(runner, routine, stop->instruction);
+    const char *subject = benchmark ? format(arena, "benchmark '%s'", benchmark) : "the code";
     bool late = stop->kind == STOP_DEADLINE;
 
     EMIT(&fault_view, TEXT("name", late ? "deadline" : stop->name),
@@ -54,12 +56,13 @@ void stop_report(const struct stop *stop, const struct harness *harness,
          null_unless(position.part, NUMBER("offset", position.offset)),
          null_unless(position.part, NUMBER("copy", position.copy + 1)),
          HEX("instruction", stop->instruction),
-         null_unless(stop->has_address, HEX("address", stop->address)));
+         null_unless(stop->has_address, HEX("address", stop->address)),
+         only_if(benchmark, TEXT("benchmark", benchmark)));
     if (late)
-        check_failed("the code was stopped at the deadline of %s s, %s; -timeout sets another",
-                     format_rate(arena, (rate_t)harness->timeout_ms * (RATE_ONE / 1000), 3),
-                     position.text);
+        check_failed("%s was stopped at the deadline of %s s, %s%s", subject,
+                     format_rate(arena, (rate_t)runner->timeout_ms * (RATE_ONE / 1000), 3),
+                     position.text, benchmark ? "" : "; -timeout sets another");
     else
-        check_failed("the code raised %s %s%s", stop->name, position.text,
+        check_failed("%s raised %s %s%s", subject, stop->name, position.text,
                      stop->has_address ? format(arena, ", for address 0x%llx", stop->address) : "");
 }

@@ -1,23 +1,23 @@
 /*
- * Benchmarks that touch each of a set of pages in turn, in a seeded random order. Whatever its
- * replacement policy, a TLB of E entries can then serve at most E of every P accesses to P pages.
+ * The cursor starts a ring with a node for each of a set of pages, in a seeded random order.
+ * Whatever its replacement policy, a TLB of E entries can then serve at most E of every P accesses
+ * to P pages.
  */
 #include "lib/base/random.h"
-#include "lib/bench/benchmark.h"
-
-#define OVERSIZE 8 /* how many times a working set exceeds what it must overflow */
+#include "lib/bench/layout.h"
+#include "lib/tables/table.h"
 
 static const char retained[] = "a TLB may keep part of a working set that overflows it";
 
+/* For loads, a node is a pointer to the next, and lies in its page. */
+struct store_node {
+    uintptr_t next;
+    void *target;
+};
+
 static bool stores(const struct workload *workload)
 {
-    return workload->benchmark->kernel == KERNEL_SCATTER;
-}
-
-static void skip_as_absent(struct workload *workload, const char *reason)
-{
-    workload->skip = reason;
-    workload->absent = true;
+    return workload->benchmark->access == ACCESS_STORE;
 }
 
 /* The most translations of this size that the second level can hold. */
@@ -36,55 +36,59 @@ static u64 choose_pages(struct workload *workload, u64 first, u64 second, u64 re
     case LEVEL_2:
         /* Half of it is left for conflicts between sets, and for a sibling thread. */
         if (second / 2 < 2 * first)
-            skip_as_absent(workload, "the second-level TLB holds too few more of these pages than "
-                                     "the first for its hits to be isolated");
+            workload->skip = (struct skip){"the second-level TLB holds too few more of these pages "
+                                           "than the first for its hits to be isolated",
+                                           .for_good = true};
         return MAX(MIN(OVERSIZE * first, second / 2), 1);
     default:
         return OVERSIZE * (first + reach);
     }
 }
 
-static void plan(struct workload *workload, const struct cpu *cpu)
+static void expect_misses(const struct planner *planner, u64 first, u64 reach, u64 pages)
 {
-    const struct benchmark *benchmark = workload->benchmark;
-    struct expectation *expectation = &workload->expectation;
-    enum page_size page = benchmark->page;
+    const struct benchmark *benchmark = planner->workload->benchmark;
+    struct arena *arena = planner->arena;
+    const char *access = stores(planner->workload) ? "store" : "load";
+    const char *walks = format(arena, "%s-walks-%s", access, page_names[benchmark->page]);
+    const char *hits = format(arena, "%s-stlb-hits-%s", access, page_names[benchmark->page]);
+    rate_t first_misses = RATE_ONE - share_held(first, pages);
+
+    planner_expect(planner, "walks+stlb-hits+aborted-load-walks+aborted-store-walks", 0, 0, NULL);
+    if (benchmark->level == LEVEL_2)
+        planner_expect(planner, hits, first_misses, RATE_ONE, retained);
+    if (benchmark->level != LEVEL_BEYOND)
+        return;
+    planner_expect(planner, format(arena, "%s+%s", walks, hits), first_misses, RATE_ONE, retained);
+    planner_expect(planner, walks, RATE_ONE - share_held(first + reach, pages), RATE_ONE, retained);
+    planner_expect(planner, hits, 0, share_held(reach, pages), retained);
+    planner_expect(planner, format(arena, "aborted-%s-walks", access), 0, RATE_ONE, walks_restart);
+}
+
+static void plan(const struct planner *planner)
+{
+    struct workload *workload = planner->workload;
+    const struct cpu *cpu = planner->cpu;
+    enum page_size page = workload->benchmark->page;
     /* A first level with no entries for 1G pages holds pieces of them. */
     const struct tlb *tlb = &cpu->tlbs[page == PAGE_1G && !cpu->tlbs[page].loads ? PAGE_2M : page];
     u64 first = stores(workload) ? tlb->stores : tlb->loads;
     u64 reach = second_level_reach(cpu, page);
-    quantity_set walks = BIT((stores(workload) ? Q_STORE_WALKS : Q_LOAD_WALKS) + page);
-    quantity_set hits = BIT((stores(workload) ? Q_STORE_STLB_HITS : Q_LOAD_STLB_HITS) + page);
 
     if (!workload->size)
         workload->size = choose_pages(workload, first, cpu->tlbs[page].second, reach);
-    if (!first) {
-        workload->skip = "the CPU does not report the size of its TLBs";
-        workload->absent = false;
-    }
+    if (!first)
+        workload->skip = (struct skip){.reason = "the CPU does not report the size of its TLBs"};
     if (!(cpu->page_sizes & BIT(page)))
-        skip_as_absent(workload, "the CPU has no pages of this size");
+        workload->skip = (struct skip){"the CPU has no pages of this size", .for_good = true};
 
-    u64 pages = MAX(workload->size, 1);
-    rate_t first_misses = RATE_ONE - share_held(first, pages);
-
-    expectation->zero |= QS_DTLB;
-    if (benchmark->level == LEVEL_2)
-        expect_between(expectation, hits, first_misses, RATE_ONE, retained);
-    if (benchmark->level == LEVEL_BEYOND) {
-        expect_between(expectation, walks | hits, first_misses, RATE_ONE, retained);
-        expect_between(expectation, walks, RATE_ONE - share_held(first + reach, pages), RATE_ONE,
-                       retained);
-        expect_between(expectation, hits, 0, share_held(reach, pages), retained);
-        expect_between(expectation,
-                       BIT(stores(workload) ? Q_ABORTED_STORE_WALKS : Q_ABORTED_LOAD_WALKS), 0,
-                       RATE_ONE, "a walk may be abandoned and started again");
-    }
-
+    size_t pages = (size_t)MAX(workload->size, 1);
+    expect_misses(planner, first, reach, pages);
     /* Large pages share frames, in which each has a word of its own. */
-    workload->region = (struct region){
-        page, (size_t)pages, .window = page == PAGE_4K ? 0 : (size_t)pages * sizeof(void *)};
-    workload->warm_up = (size_t)pages;
+    workload->region =
+        (struct region){page, pages, .window = page == PAGE_4K ? 0 : pages * sizeof(void *)};
+    workload->scratch_size = stores(workload) ? pages * sizeof(struct store_node) : 0;
+    workload->warm_up = pages;
 }
 
 static void **word_of(const struct workload *workload, uint32_t position)
@@ -98,34 +102,21 @@ static void **word_of(const struct workload *workload, uint32_t position)
     return (void **)(region->base + (page << shift) + (offset & low_bits(shift)));
 }
 
-static size_t nodes_size(const struct workload *workload, size_t iterations)
-{
-    (void)iterations;
-    return stores(workload) ? workload->region.pages * sizeof(struct scatter_node) : 0;
-}
-
-/* A store must not first load from its page, so its addresses lie in a ring elsewhere. */
 static void build(struct workload *workload)
 {
     uint32_t pages = (uint32_t)workload->region.pages;
-    struct scatter_node *nodes = workload->scratch;
+    struct store_node *nodes = workload->scratch;
+    uintptr_t ring = workload->runner->scratch_address;
 
     for (uint32_t i = 0; i < pages; i++) {
         uint32_t next = i + 1 < pages ? i + 1 : 0;
 
         if (nodes)
-            nodes[i] = (struct scatter_node){&nodes[next], word_of(workload, i)};
+            nodes[i] = (struct store_node){ring + next * sizeof(*nodes), word_of(workload, i)};
         else
             *word_of(workload, i) = word_of(workload, next);
     }
-    workload->call.cursor = nodes ? (void *)nodes : (void *)word_of(workload, 0);
+    workload->registers.cursor = nodes ? ring : (uintptr_t)word_of(workload, 0);
 }
 
-const struct layout tlb_layout = {
-    .plan = plan,
-    .scratch_size = nodes_size,
-    .build = build,
-    .size_name = "pages",
-    .least_size = 1,
-    .most_size = 65536,
-};
+const struct layout tlb_layout = {plan, build, .size = {"pages", 1, 65536}};

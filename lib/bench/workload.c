@@ -1,108 +1,148 @@
-#include "lib/base/platform.h"
-#include "lib/base/status.h"
-#include "lib/base/text.h"
-#include "lib/bench/benchmark.h"
-#include "lib/hw/job.h"
+#include "lib/bench/layout.h"
 
-bool benchmark_exists(const struct benchmark *benchmark)
+#include "lib/hw/sockets.h"
+
+/* Code that does not loop runs as copies, of which the shortest run has this many or this size. */
+#define MOST_COPIES  16
+#define COPIES_BYTES (2 * KIB)
+
+static const struct layout areas_layout;
+
+static const struct layout *const layouts[LAYOUTS] = {
+    [LAYOUT_AREAS] = &areas_layout,     [LAYOUT_PATTERN] = &pattern_layout,
+    [LAYOUT_TLB] = &tlb_layout,         [LAYOUT_CACHE] = &cache_layout,
+    [LAYOUT_FLUSHED] = &flushed_layout, [LAYOUT_WALKS] = &walks_layout,
+};
+
+static const struct layout *layout_of(const struct workload *workload)
 {
-    /* A stream's control means nothing without the streams themselves. */
-    if (benchmark->layout == &stream_layout && !kernels[KERNEL_STREAM_READ].code)
-        return false;
-    return kernels[benchmark->kernel].code && arch_page_sizes() & BIT(benchmark->page);
+    return layouts[workload->benchmark->layout];
 }
 
-const struct benchmark *benchmark_named(struct arena *arena, const char *name)
+struct size_operand benchmark_size_operand(const struct benchmark *benchmark)
 {
-    struct suggestion suggestion = {.typed = name};
-
-    for (size_t i = 0; i < benchmark_count; i++) {
-        if (text_equal(benchmarks[i].name, name))
-            return &benchmarks[i];
-        if (benchmark_exists(&benchmarks[i]))
-            suggestion_offer(&suggestion, benchmarks[i].name);
-    }
-    bad_input("unknown benchmark '%s'%s", name,
-              suggestion_text(arena, &suggestion, "; see 'list benchmarks'"));
-    return NULL;
+    return layouts[benchmark->layout]->size;
 }
 
-static rate_t kernel_rate(const struct benchmark *benchmark, enum quantity quantity)
+static void choose_copies(struct workload *workload)
 {
-    const struct kernel *kernel = &kernels[benchmark->kernel];
+    const struct benchmark *benchmark = workload->benchmark;
+    size_t copies = MOST_COPIES;
 
-    return kernel->counts[quantity] * RATE_ONE + kernel->on_one[quantity] * benchmark->ones;
+    while (copies > 1 && copies * benchmark->snippet.parts[PART_BODY].size > COPIES_BYTES)
+        copies /= 2;
+    for (unsigned slot = 0; slot < MAX_ROUTINES; slot++)
+        workload->copies[slot] = benchmark->loops ? !slot : copies << slot;
 }
 
-void expect_kernel(struct workload *workload)
+/* What stops it, whatever its layout. */
+static struct skip obstacle(struct arena *arena, const struct benchmark *benchmark,
+                            const struct cpu *cpu)
 {
-    for_each_bit (quantity, QS_ARCHITECTURAL & ~kernels[workload->benchmark->kernel].unstated) {
-        rate_t rate = kernel_rate(workload->benchmark, (enum quantity)quantity);
+    const char *reason = runner_obstacle(!benchmark->builtin);
+    u64 lacking = benchmark->needs & ~cpu->features;
 
-        if (rate)
-            expect_exactly(&workload->expectation, BIT(quantity), rate);
-        else
-            workload->expectation.zero |= BIT(quantity);
-    }
-    workload->expectation.zero |= QS_BRANCH_MISSES | QS_WRONG_PATH | BIT(Q_SMC_CLEARS);
+    if (!benchmark_exists(benchmark))
+        return (struct skip){"it is for another kind of processor or MMU", .for_good = true};
+    if (lacking)
+        return (struct skip){format(arena, "the CPU lacks %s", arch_features[lowest_bit(lacking)]),
+                             .for_good = true};
+    for (enum part part = 0; part < PARTS && !reason; part++)
+        reason = code_check(benchmark->snippet.parts[part]);
+    return (struct skip){.reason = reason};
 }
 
-void expect_resident(struct workload *workload)
+void workload_plan(struct arena *arena, struct workload *workload,
+                   const struct quantities *quantities, const struct cpu *cpu)
 {
-    workload->expectation.zero |= QS_DTLB | (QS_CACHE & ~BIT(Q_FROM_L1));
-    if (!(kernels[workload->benchmark->kernel].unstated & BIT(Q_LOADS)))
-        expect_exactly(&workload->expectation, BIT(Q_FROM_L1),
-                       kernel_rate(workload->benchmark, Q_LOADS));
-}
+    const struct benchmark *benchmark = workload->benchmark;
+    struct skip general = obstacle(arena, benchmark, cpu);
 
-void workload_plan(struct workload *workload, const struct cpu *cpu)
-{
-    if (!benchmark_exists(workload->benchmark)) {
-        workload->skip = "it is for another kind of processor or MMU";
-        workload->absent = true;
-        return;
-    }
+    workload->expectation = (struct expectation){quantities, .builtin = benchmark->builtin};
+    workload->prefetchers_off &= !benchmark->prefetchers;
     workload->random = workload->seed;
-    workload->line = MAX(cpu->caches[0].line, 64);
-    workload->call.code = kernels[workload->benchmark->kernel].code;
-    expect_kernel(workload);
-    workload->benchmark->layout->plan(workload, cpu);
+    workload->line = MAX(cpu->caches[LEVEL_1].line, 64);
+    workload->timeout_ms = DEFAULT_TIMEOUT_MS;
+    choose_copies(workload);
+    if (layout_of(workload)->plan)
+        layout_of(workload)->plan(&(struct planner){arena, workload, cpu});
+    if (general.reason)
+        workload->skip = general;
+    vec_for_each (statement, &benchmark->statements)
+        expectation_add(arena, &workload->expectation, *statement);
+    expectation_settle(arena, &workload->expectation);
 }
 
-void workload_leave_out(struct workload *workload, const struct benchmark *benchmark)
+static void *allocate_scratch(struct arena *arena, struct workload *workload, unsigned memory_cpu)
 {
-    *workload =
-        (struct workload){benchmark, .skip = "no event claims what it does", .absent = true};
+    size_t bytes = (size_t)align_up(workload->scratch_size, PLATFORM_PAGE);
+    struct cpu_location where;
+    void *memory = layout_of(workload)->local && socket_services && cpu_locate(memory_cpu, &where)
+                       ? socket_services->alloc_local(&where, bytes)
+                       : NULL;
+
+    workload->local = memory;
+    if (!memory)
+        return arena_try_pages(arena, bytes, PLATFORM_PAGE);
+    arena_adopt(arena, memory, bytes);
+    return memory;
+}
+
+/* Returns NULL, or why it cannot run. */
+static const char *open_runner(struct arena *arena, struct workload *workload, unsigned memory_cpu)
+{
+    const struct benchmark *benchmark = workload->benchmark;
+    struct runner *runner = workload->runner = ARENA_NEW(arena, struct runner, 1);
+    const char *unmapped = workload->region.pages ? arch_map(arena, &workload->region) : NULL;
+
+    if (unmapped)
+        return unmapped;
+    if (workload->scratch_size &&
+        !(workload->scratch = allocate_scratch(arena, workload, memory_cpu)))
+        return "there is not enough free memory";
+
+    *runner = (struct runner){
+        arena,
+        .guarded = !benchmark->builtin,
+        .timeout_ms = workload->timeout_ms,
+        .writable = benchmark->writable,
+        .region = workload->region.pages ? &workload->region : NULL,
+        .scratch = {workload->scratch, workload->scratch_size},
+    };
+    for (unsigned slot = 0; slot < MAX_ROUTINES && (!slot || workload->copies[slot]); slot++) {
+        u64 size = routine_size(&benchmark->snippet, workload->copies[slot]);
+
+        if (size > LIMIT_ROUTINE)
+            return "its code is too large";
+        runner->slot_sizes[slot] = (size_t)size;
+    }
+    return runner_open(runner);
 }
 
 static void build(void *argument)
 {
-    struct workload *workload = argument;
-
-    workload->benchmark->layout->build(workload);
+    layout_of(argument)->build(argument);
 }
 
 bool workload_load(struct arena *arena, struct workload *workload, unsigned cpu,
-                   size_t most_iterations)
+                   unsigned memory_cpu)
 {
-    const struct layout *layout = workload->benchmark->layout;
-    size_t scratch = layout->scratch_size ? layout->scratch_size(workload, most_iterations) : 0;
-
-    if (!workload->skip && workload->region.pages)
-        workload->skip = arch_map(arena, &workload->region);
-    if (!workload->skip && scratch) {
-        workload->scratch = layout->allocate ? layout->allocate(arena, workload, cpu, scratch)
-                                             : arena_try_pages(arena, scratch, PLATFORM_PAGE);
-        if (!workload->scratch)
-            workload->skip = "there is not enough free memory";
-    }
-    return workload->skip || !layout->build || job_run(cpu, &workload->region, build, workload);
+    workload->cpu = cpu;
+    if (!workload->skip.reason)
+        workload->skip.reason = open_runner(arena, workload, memory_cpu);
+    if (workload->skip.reason)
+        return true;
+    workload->registers = workload->runner->registers;
+    return !layout_of(workload)->build || runner_job(workload->runner, cpu, build, workload);
 }
 
-struct kernel_call *workload_next(struct workload *workload, size_t iterations)
+void workload_prepare(struct workload *workload, size_t iterations)
 {
-    workload->call.iterations = iterations;
-    if (workload->benchmark->layout->refresh)
-        workload->benchmark->layout->refresh(workload);
-    return &workload->call;
+    const struct layout *layout = layout_of(workload);
+
+    if (!layout->build)
+        workload->registers = workload->runner->registers;
+    if (layout->refresh)
+        layout->refresh(workload, iterations);
+    workload->registers.count = workload->benchmark->loops ? iterations : 0;
 }

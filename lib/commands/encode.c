@@ -60,7 +60,9 @@ static void run(struct context *context)
 {
     const struct target *target = &context->target;
     request_list requests = {0};
-    struct plan plan = {context->arena, target, .requests = &requests};
+    struct topology topology;
+    struct plan plan = {context->arena, target, &requests, .topology = &topology,
+                        .sockets = ALL_SOCKETS};
 
     if (!option_events(context, &requests))
         return;
@@ -68,7 +70,8 @@ static void run(struct context *context)
         bad_input("no table describes this processor's counters; name a model with --model");
         return;
     }
-    if (!plan_on_paper(&plan))
+    topology_assume(context->arena, target, &topology);
+    if (!plan_build(&plan))
         return;
     emit_all(&plan, emit_encodings);
     emit_all(&plan, emit_writes);

@@ -1,28 +1,34 @@
-#include "lib/base/keyboard.h"
+#include "lib/base/text.h"
+#include "lib/commands/exec_expect.h"
 #include "lib/commands/exec_settings.h"
+#include "lib/measure/counters.h"
 #include "lib/pmu/config.h"
-#include "lib/pmu/schedule.h"
-#include "lib/tables/terms.h"
+#include "lib/pmu/executor.h"
+#include "lib/tables/syntax.h"
 
 static const struct view count_view = {"count", .layout = "{event}: {shown}"};
 static const struct view runs_view = {"runs", .layout = "  {event}, {copies} copies: {shown}"};
 
-/* One line of the output. */
-struct row {
+/* One line of the output. That of an uncore event is the sum of its boxes. */
+struct line {
     const char *name;
     u64 code;
-    bool measured;
+    size_t awaited; /* readings */
+    bool wanted;    /* it has readings at all, and none was junk */
     struct result result;
 };
 
-struct bench {
+struct exec {
     struct context *context;
     struct settings settings;
     request_list requests;
     msr_counter_list msr_counters;
-    struct schedule schedule;
+    expected_list expected;
+    struct plan plan;
     struct sampler sampler;
-    struct row *rows; /* the requests, then the MSRs */
+    struct workload workload;
+    VEC(struct line) lines; /* the requests, then the MSRs */
+    struct line *msr;       /* the one being measured, or NULL */
 };
 
 /* Under nanoBench's names. They take general counters where there are no fixed ones to be had. */
@@ -38,104 +44,105 @@ static void add_fixed_events(struct context *context, request_list *requests)
     for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
         const struct event *event = table_find(&target->table, fixed[i].name);
         struct request request = request_for(fixed[i].label, raw_event(0));
-        struct demand demand;
+        u64 counters;
 
         if (!event || !table_resolve(&target->table, event, &request.event) ||
-            event_obstacle(context->arena, &target->pmu, &request.event) ||
-            demand_build(context->arena, &target->table, &target->pmu, &request, &demand))
+            request_obstacle(context->arena, target, &request, &counters))
             continue;
-        if (demand_counters(&demand) & ~GENERAL_COUNTERS)
+        if (counters & ~GENERAL_COUNTERS)
             request.only = ~GENERAL_COUNTERS;
         vec_push(context->arena, requests, request);
     }
 }
 
-static bool choose_events(struct bench *bench)
+static bool is_counted(const struct exec *exec, const char *name)
 {
-    struct context *context = bench->context;
+    bool counted = false;
+
+    vec_for_each (request, &exec->requests)
+        counted |= text_equal(request->label, name) || text_equal(request->text, name);
+    vec_for_each (counter, &exec->msr_counters)
+        counted |= text_equal(counter->name, name);
+    return counted;
+}
+
+/* An event that only -expect names is counted too. */
+static bool add_expected_events(struct exec *exec)
+{
+    struct context *context = exec->context;
+
+    vec_for_each (expected, &exec->expected) {
+        size_t before = exec->requests.count;
+
+        if (is_counted(exec, expected->event))
+            continue;
+        if (!events_parse(context->arena, &context->target.table, &context->target.pmu,
+                          expected->event, &exec->requests))
+            return false;
+        if (exec->requests.count != before + 1)
+            return bad_input("-expect takes one event at a time, not '%s'", expected->event);
+        expected->event = exec->requests.at[before].label;
+    }
+    return true;
+}
+
+static bool choose_events(struct exec *exec)
+{
+    struct context *context = exec->context;
     bool given = option_value(context, "event") || option_value(context, "config");
     size_t position = 0;
 
     for (const char *path; (path = option_next(context, "msr_config", &position));) {
-        if (!msr_config_load(context->arena, path, &bench->msr_counters))
+        if (!msr_config_load(context->arena, path, &exec->msr_counters))
             return false;
     }
-    if (bench->msr_counters.count && !arch_has_space(SPACE_MSR))
+    if (exec->msr_counters.count && !arch_has_space(SPACE_MSR))
         return cannot_measure("-msr_config needs an x86 with no operating system");
     if (!context->target.pmu.backend)
         return true;
-    if (option_value(context, "fixed_counters") || (!given && !bench->msr_counters.count))
-        add_fixed_events(context, &bench->requests);
-    return !given || option_events(context, &bench->requests);
+    if (option_value(context, "fixed_counters") || (!given && !exec->msr_counters.count))
+        add_fixed_events(context, &exec->requests);
+    return (!given || option_events(context, &exec->requests)) && add_expected_events(exec);
 }
 
-static void emit_runs(struct arena *arena, const struct experiment *experiment, const char *name,
-                      struct series series)
+static void emit_runs(struct arena *arena, const struct sampling *sampling, const char *name,
+                      const struct series *series)
 {
     for (enum length length = 0; length < LENGTHS; length++) {
-        rate_t *counts = ARENA_NEW(arena, rate_t, experiment->measurements);
+        rate_t *counts = ARENA_NEW(arena, rate_t, series->rounds);
         struct buffer shown = {.arena = arena};
 
-        for (size_t i = 0; i < experiment->measurements; i++) {
-            counts[i] = series.counts[length][i] * RATE_ONE;
-            buffer_printf(&shown, "%s%lld", i ? " " : "", series.counts[length][i]);
+        for (size_t i = 0; i < series->rounds; i++) {
+            counts[i] = series->counts[length][i] * RATE_ONE;
+            buffer_printf(&shown, "%s%lld", i ? " " : "", series->counts[length][i]);
         }
-        EMIT(&runs_view, TEXT("event", name), NUMBER("copies", experiment->copies[length]),
-             RATES("counts", counts, experiment->measurements), TEXT("shown", buffer_text(&shown)));
+        EMIT(&runs_view, TEXT("event", name), NUMBER("copies", sampling->lengths[length].copies),
+             RATES("counts", counts, series->rounds), TEXT("shown", buffer_text(&shown)));
     }
 }
 
-static void fill_row(const struct bench *bench, struct arena *arena, struct row *row,
-                     struct series series)
+static void collect(const struct sampling *sampling, size_t reading, const struct series *series)
 {
-    const struct settings *settings = &bench->settings;
-    u64 divisor = option_value(bench->context, "no_normalization") ? 1 : settings->repetitions;
+    struct exec *exec = sampling->collector;
+    const struct settings *settings = &exec->settings;
+    struct line *line =
+        exec->msr ? exec->msr : &exec->lines.at[exec->plan.readings.at[reading].request];
+    u64 divisor = option_value(exec->context, "no_normalization") ? 1 : settings->repetitions;
+    struct arena arena = {0};
 
-    row->measured = result_of(arena, series, settings->experiment.measurements, settings->aggregate,
-                              divisor, &row->result);
-    if (!row->measured)
-        cannot_measure("'%s' changed by more than any counter could", row->name);
-    else if (option_value(bench->context, "verbose"))
-        emit_runs(arena, &settings->experiment, row->name, series);
+    line->awaited--;
+    if (!result_add(&arena, series, settings->aggregate, divisor, &line->result))
+        line->wanted = cannot_measure("'%s' changed by more than any counter could", line->name);
+    else if (option_value(exec->context, "verbose"))
+        emit_runs(&arena, sampling, line->name, series);
+    arena_release(&arena);
 }
 
-static bool measure_pass(struct bench *bench, struct arena *arena, size_t pass)
+static void emit_line(const struct exec *exec, const struct line *line)
 {
-    struct program program = {.arena = arena};
-
-    schedule_encode(&bench->schedule, pass, &program);
-
-    const struct series *series = sampler_run(&bench->sampler, arena, &program, NULL);
-    for (size_t i = 0; series && i < program.reads.count; i++) {
-        size_t index = program.reads.at[i].request;
-
-        if (index == SMI_WATCH)
-            continue;
-        bench->rows[index] = (struct row){bench->requests.at[index].label,
-                                          .code = bench->requests.at[index].event.config};
-        fill_row(bench, arena, &bench->rows[index], series[i]);
-    }
-    return series;
-}
-
-static bool measure_msr(struct bench *bench, struct arena *arena, size_t index)
-{
-    const struct msr_counter *counter = &bench->msr_counters.at[index];
-    const struct series *series =
-        sampler_run(&bench->sampler, arena, &counter->program, &counter->counter);
-    struct row *row = &bench->rows[bench->requests.count + index];
-
-    *row = (struct row){counter->name, .code = counter->counter.address};
-    if (series)
-        fill_row(bench, arena, row, *series);
-    return series;
-}
-
-static void emit_row(const struct bench *bench, const struct row *row)
-{
-    struct context *context = bench->context;
+    struct context *context = exec->context;
     struct arena *arena = context->arena;
-    const struct result *result = &row->result;
+    const struct result *result = &line->result;
     const char *shown = result_text(arena, result->value);
 
     if (option_value(context, "remove_empty_events") && magnitude(result->value) < PERCENT(1) / 2)
@@ -143,93 +150,132 @@ static void emit_row(const struct bench *bench, const struct row *row)
     if (option_value(context, "range"))
         shown = format(arena, "%s [%s;%s]", shown, result_text(arena, result->low),
                        result_text(arena, result->high));
-    EMIT(&count_view, TEXT("event", row->name), TEXT("benchmark", "exec"),
-         RATE("value", result->value), NUMBER("iterations", bench->settings.repetitions),
+    EMIT(&count_view, TEXT("event", line->name), TEXT("benchmark", "exec"),
+         RATE("value", result->value), NUMBER("iterations", exec->settings.repetitions),
          RATE("low", result->low), RATE("high", result->high),
          RATE("shorter", result->totals[SHORTER]), RATE("longer", result->totals[LONGER]),
-         HEX("code", row->code), NUMBER("cpu", context->target.cpu.index), TEXT("shown", shown));
+         HEX("code", line->code), NUMBER("cpu", context->target.cpu.index), TEXT("shown", shown));
 }
 
-static void report(const struct bench *bench, size_t rows)
+static void report(const struct exec *exec)
 {
-    const struct sampler *sampler = &bench->sampler;
+    const struct disturbance *disturbance = &exec->sampler.disturbance;
 
-    for (const struct row *row = bench->rows; row < bench->rows + rows; row++) {
-        if (row->measured)
-            emit_row(bench, row);
+    vec_for_each (line, &exec->lines) {
+        if (line->wanted && !line->awaited)
+            emit_line(exec, line);
     }
-    if (sampler->retaken)
-        note("%llu run%s hit by %s, and taken again", sampler->retaken,
-             sampler->retaken == 1 ? " was" : "s were", executor_intruders);
-    if (sampler->disturbed)
+    vec_for_each (expected, &exec->expected) {
+        vec_for_each (line, &exec->lines) {
+            size_t i = (size_t)(line - exec->lines.at);
+            bool named = text_equal(line->name, expected->event) ||
+                         (i < exec->requests.count &&
+                          text_equal(exec->requests.at[i].text, expected->event));
+
+            if (named && line->wanted && !line->awaited)
+                expected_judge(exec->context, expected, line->code, &line->result,
+                               disturbance->kept);
+        }
+    }
+    if (disturbance->dropped)
+        note("%llu run%s hit by %s, and taken again", disturbance->dropped,
+             disturbance->dropped == 1 ? " was" : "s were", executor_disturbances);
+    if (disturbance->kept)
         warn("the results include %llu of those, for want of clean ones; try shorter runs",
-             sampler->disturbed);
-    if (sampler->harness->counter_may_wrap)
+             disturbance->kept);
+    if (exec->workload.runner->counter_may_wrap)
         warn("a run was long enough for a counter to wrap unseen; try shorter runs");
 }
 
-/* Whatever stops it, what has been measured is shown. */
-static void measure(struct bench *bench)
+static void list_lines(struct exec *exec)
 {
-    struct context *context = bench->context;
-    size_t passes = bench->schedule.count, steps = passes + bench->msr_counters.count;
-    size_t rows = bench->requests.count + bench->msr_counters.count;
-    bool good = true;
+    struct arena *arena = exec->context->arena;
 
-    bench->rows = ARENA_NEW(context->arena, struct row, rows);
-    for (size_t step = 0; good && step < steps; step++) {
-        struct arena scratch = {0};
-
-        if (step && keyboard_interrupted())
-            good = cannot_measure("stopped by a key");
-        else if (step < passes)
-            good = measure_pass(bench, &scratch, step);
-        else
-            good = measure_msr(bench, &scratch, step - passes);
-        arena_release(&scratch);
+    vec_for_each (request, &exec->requests)
+        vec_push(arena, &exec->lines, (struct line){request->label, .code = request->event.config});
+    vec_for_each (reading, &exec->plan.readings) {
+        exec->lines.at[reading->request].awaited++;
+        exec->lines.at[reading->request].wanted = true;
     }
-    report(bench, rows);
+    for (size_t i = 0; exec->plan.topology && i < exec->requests.count; i++) {
+        if (!exec->lines.at[i].wanted)
+            plan_report_no_box(&exec->plan, &exec->requests.at[i]);
+    }
+    vec_for_each (counter, &exec->msr_counters)
+        vec_push(arena, &exec->lines,
+                 (struct line){counter->name, counter->counter.address, 1, .wanted = true});
+}
+
+/* Whatever stops it, what has been measured is shown. */
+static void measure(struct exec *exec)
+{
+    struct context *context = exec->context;
+    const struct sampling *sampling = &exec->settings.sampling;
+    bool nothing = !exec->plan.passes && !exec->msr_counters.count;
+
+    list_lines(exec);
+
+    bool good = sampler_run(&exec->sampler, &exec->plan, sampling);
+    for (size_t i = 0; good && i < exec->msr_counters.count; i++) {
+        struct arena arena = {0};
+        struct program program = exec->msr_counters.at[i].program;
+
+        program.arena = &arena;
+        exec->msr = &exec->lines.at[exec->requests.count + i];
+        good = sampler_run_program(&exec->sampler, &program, &exec->msr_counters.at[i].counter,
+                                   sampling);
+        arena_release(&arena);
+    }
+    report(exec);
 
     /* With nothing to count, it is still worth knowing whether the code runs. */
-    if (!steps) {
-        good = sampler_run(&bench->sampler, context->arena,
-                           &(struct program){.arena = context->arena}, NULL);
+    if (nothing) {
+        good = sampler_run_program(&exec->sampler, &(struct program){.arena = context->arena}, NULL,
+                                   sampling);
         if (good)
             note("the code ran to its end");
     }
-    if (good && (!steps || bench->requests.count) && context_require_pmu(context) && !steps)
+    if (good && (nothing || exec->requests.count) && context_require_pmu(context) &&
+        !exec->requests.count)
         cannot_measure("the tables have no default events for this PMU; give -e or -config");
+}
+
+static bool load(struct exec *exec)
+{
+    struct context *context = exec->context;
+    struct workload *workload = &exec->workload;
+    struct sampling *sampling = &exec->settings.sampling;
+    unsigned cpu = context->target.cpu.index;
+
+    workload->benchmark = &exec->settings.code;
+    workload->timeout_ms = exec->settings.timeout_ms;
+    workload->copies[0] = sampling->lengths[LONGER].copies;
+    sampling->workload = workload;
+    sampling->collect = collect;
+    sampling->collector = exec;
+    return workload_load(context->arena, workload, cpu, cpu) &&
+           (!workload->skip.reason ||
+            cannot_measure("cannot run the code: %s", workload->skip.reason));
 }
 
 static void run(struct context *context)
 {
-    const struct target *target = &context->target;
-    struct bench bench = {.context = context};
-    const struct experiment *experiment = &bench.settings.experiment;
+    struct exec *exec = ARENA_NEW(context->arena, struct exec, 1);
+    struct target *target = &context->target;
 
-    if (exec_port.absent) {
-        cannot_measure("%s", exec_port.absent);
+    if (runner_obstacle(true)) {
+        cannot_measure("%s", runner_obstacle(true));
         return;
     }
-    if (!settings_parse(context, &bench.settings) || !choose_events(&bench))
-        return;
-    if (!target->no_pmu && bench.requests.count &&
-        !schedule_build(context->arena, &target->table, &target->pmu, &bench.requests, SMI_IF_ROOM,
-                        &bench.schedule))
-        return;
-
-    struct harness harness = {
-        context->arena, (size_t)routine_capacity(&experiment->snippet, experiment->copies[LONGER]),
-        .timeout_ms = bench.settings.timeout_ms};
-    const char *obstacle = exec_port.open(&harness);
-
-    bench.sampler = (struct sampler){experiment, &harness, .cpu = target->cpu.index};
-    if (obstacle)
-        cannot_measure("cannot run the code: %s", obstacle);
-    else
-        measure(&bench);
-    if (exec_port.close)
-        exec_port.close(&harness);
+    exec->context = context;
+    exec->sampler.target = target;
+    exec->plan = (struct plan){context->arena, target, &exec->requests, .sockets = ALL_SOCKETS};
+    if (settings_parse(context, &exec->settings) && expected_parse(context, &exec->expected) &&
+        choose_events(exec) &&
+        (target->no_pmu ||
+         (counters_ready(&exec->sampler, &exec->plan, true) && plan_build(&exec->plan))) &&
+        load(exec))
+        measure(exec);
 }
 
 const struct command exec_command = {

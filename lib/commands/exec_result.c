@@ -21,14 +21,15 @@ static rate_t trimmed_mean(const s64 *sorted, size_t count)
     return sum / kept * RATE_ONE + divide_rounding(sum % kept * RATE_ONE, kept);
 }
 
-bool result_of(struct arena *arena, struct series series, size_t measurements,
-               enum aggregate aggregate, u64 divisor, struct result *result)
+bool result_add(struct arena *arena, const struct series *series, enum aggregate aggregate,
+                u64 divisor, struct result *result)
 {
+    size_t measurements = series->rounds;
     rate_t figures[LENGTHS][AGGREGATES];
     s64 *counts = ARENA_NEW(arena, s64, measurements);
 
     for (enum length length = 0; length < LENGTHS; length++) {
-        memcpy(counts, series.counts[length], measurements * sizeof(*counts));
+        memcpy(counts, series->counts[length], measurements * sizeof(*counts));
 
         s64 middle = median(counts, measurements);
         if (counts[0] < -LARGEST_COUNT || counts[measurements - 1] > LARGEST_COUNT)
@@ -37,13 +38,13 @@ bool result_of(struct arena *arena, struct series series, size_t measurements,
         figures[length][AGGREGATE_MEDIAN] = middle * RATE_ONE;
         figures[length][AGGREGATE_MIN] = counts[0] * RATE_ONE;
         figures[length][AGGREGATE_MAX] = counts[measurements - 1] * RATE_ONE;
-        result->totals[length] = figures[length][aggregate];
+        result->totals[length] += figures[length][aggregate];
     }
 
     const rate_t *shorter = figures[SHORTER], *longer = figures[LONGER];
-    result->value = divide_rounding(longer[aggregate] - shorter[aggregate], (s64)divisor);
-    result->low = divide_rounding(longer[AGGREGATE_MIN] - shorter[AGGREGATE_MAX], (s64)divisor);
-    result->high = divide_rounding(longer[AGGREGATE_MAX] - shorter[AGGREGATE_MIN], (s64)divisor);
+    result->value += divide_rounding(longer[aggregate] - shorter[aggregate], (s64)divisor);
+    result->low += divide_rounding(longer[AGGREGATE_MIN] - shorter[AGGREGATE_MAX], (s64)divisor);
+    result->high += divide_rounding(longer[AGGREGATE_MAX] - shorter[AGGREGATE_MIN], (s64)divisor);
     return true;
 }
 

@@ -3,6 +3,12 @@
 
 #include "lib/measure/sampler.h"
 
+enum length {
+    SHORTER,
+    LONGER,
+    LENGTHS,
+};
+
 enum aggregate {
     AGGREGATE_AVG, /* the mean without the top and bottom fifth */
     AGGREGATE_MEDIAN,
@@ -17,9 +23,10 @@ struct result {
     rate_t low, high; /* the extremes that any two runs would have given */
 };
 
-/* False if a count is too large to be one: its millionths would overflow. */
-bool result_of(struct arena *arena, struct series series, size_t measurements,
-               enum aggregate aggregate, u64 divisor, struct result *result);
+/* Adds to `result`, which starts as all zero. False if a count is too large to be one: its
+ * millionths would overflow. */
+bool result_add(struct arena *arena, const struct series *series, enum aggregate aggregate,
+                u64 divisor, struct result *result);
 
 /* Always with two decimals. */
 const char *result_text(struct arena *arena, rate_t value);

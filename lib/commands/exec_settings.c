@@ -1,12 +1,12 @@
 #include "lib/commands/exec_settings.h"
 
 #include "lib/base/text.h"
+#include "lib/tables/code.h"
 
 #define LIMIT_UNROLL       BIT(24)
 #define LIMIT_LOOP         INT32_MAX
 #define LIMIT_MEASUREMENTS 100000
 #define LIMIT_WARM_UPS     1000000
-#define DEFAULT_TIMEOUT_MS 4000 /* the most that POWER8's decrementer can hold */
 #define MILLISECOND        (RATE_ONE / 1000)
 
 const struct option exec_options[] = {
@@ -23,6 +23,7 @@ const struct option exec_options[] = {
     {"code_one_time_init", "FILE", .help = "likewise"},
     {"hex_one_time_init", "BYTES", .help = "likewise"},
     {"event", "EVENTS", "what to count, in perf's syntax; may be repeated", .alias = "e"},
+    {"expect", "EVENT=N", .help = "count the event, and fail unless it is N, or in LOW..HIGH"},
     {"config", "FILE", .help = "count the events of a nanoBench config file"},
     {"msr_config", "FILE", .help = "read the registers of a nanoBench MSR config file"},
     {"fixed_counters", .help = "count instructions and cycles too; the default with no events"},
@@ -47,75 +48,26 @@ const struct option exec_options[] = {
     {0},
 };
 
-/* As disassemblers and C print bytes: "4801d8", "48 01 d8", "0x48, 0x01" or "\x48\x01". */
-static bool read_hex(struct arena *arena, const char *text, struct bytes *code)
-{
-    struct buffer bytes = {.arena = arena};
-
-    for (const char *next = text; *next;) {
-        if (strchr(" \t\r\n,", *next)) {
-            next++;
-            continue;
-        }
-
-        bool prefixed = text_after(next, "0x") || text_after(next, "\\x");
-        const char *digits = next + (prefixed ? 2 : 0);
-        char pair[] = {digits[0], digits[0] ? digits[1] : '\0', '\0'};
-        u64 byte;
-
-        if (!pair[1] || !parse_hex(pair, &byte))
-            return bad_input("expected a byte as two hex digits at '%.16s'", next);
-        if (prefixed && !strchr(" \t\r\n,\\", digits[2]))
-            return bad_input("'%.16s' looks like a number, whose byte order is unclear; give bytes "
-                             "in memory order, with no 0x or with one for each",
-                             next);
-        buffer_add(&bytes, &(char){(char)byte}, 1);
-        next = digits + 2;
-    }
-    *code = (struct bytes){(const uint8_t *)bytes.text, bytes.length};
-    return true;
-}
-
-static bool read_binary(struct arena *arena, const char *path, struct bytes *code)
-{
-    if (!file_read(arena, FILE_OF_USER, path, code))
-        return false;
-    return code->size < 4 || memcmp(code->data, "\177ELF", 4) != 0 ||
-           bad_input("'%s' is an ELF file, not raw code; 'objcopy -O binary -j .text' makes that",
-                     path);
-}
-
-static bool read_assembly(struct arena *arena, const char *source, struct bytes *code)
-{
-    if (!exec_port.assemble)
-        return bad_input("there is no assembler here; on the workstation, scripts/assemble turns "
-                         "-asm into -hex");
-    return exec_port.assemble(arena, source, code);
-}
-
 static bool read_part(struct context *context, const char *suffix, struct bytes *code)
 {
-    static const struct {
-        const char *name;
-        bool (*read)(struct arena *arena, const char *value, struct bytes *code);
-    } forms[] = {{"asm", read_assembly}, {"code", read_binary}, {"hex", read_hex}};
     const char *chosen = NULL;
-    size_t form = 0;
+    enum code_form form = CODE_ASM;
 
-    for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-        const char *name = format(context->arena, "%s%s", forms[i].name, suffix);
+    for (enum code_form each = 0; each < CODE_FORMS; each++) {
+        const char *name = format(context->arena, "%s%s", code_forms[each], suffix);
 
-        for (size_t position = 0; option_next(context, name, &position); chosen = name, form = i) {
+        for (size_t position = 0; option_next(context, name, &position);
+             chosen = name, form = each) {
             if (chosen)
                 return bad_input("-%s and -%s both give the same part of the code", chosen, name);
         }
     }
     if (!chosen)
         return true;
-    if (!forms[form].read(context->arena, option_value(context, chosen), code))
+    if (!code_read(context->arena, form, option_value(context, chosen), code))
         return false;
 
-    const char *wrong = exec_port.templates->check(*code);
+    const char *wrong = code_check(*code);
     return !wrong || bad_input("-%s: %s", chosen, wrong);
 }
 
@@ -135,9 +87,9 @@ static bool read_timeout(const struct context *context, u64 *milliseconds)
     bool good = !text || parse_rate(text, &seconds);
 
     *milliseconds = (u64)(seconds / MILLISECOND);
-    return (good && seconds >= MILLISECOND && *milliseconds <= exec_port.longest_timeout_ms) ||
+    return (good && seconds >= MILLISECOND && *milliseconds <= runner_longest_timeout_ms()) ||
            bad_input("-timeout takes seconds, from 0.001 to %llu, not '%s'",
-                     exec_port.longest_timeout_ms / 1000, text);
+                     runner_longest_timeout_ms() / 1000, text);
 }
 
 static bool read_aggregate(const struct context *context, enum aggregate *aggregate)
@@ -158,41 +110,41 @@ static bool read_aggregate(const struct context *context, enum aggregate *aggreg
 
 bool settings_parse(struct context *context, struct settings *settings)
 {
-    static const char *const suffixes[PARTS] = {[PART_ONE_TIME_INIT] = "_one_time_init",
-                                                [PART_INIT] = "_init",
-                                                [PART_LATE_INIT] = "_late_init",
-                                                [PART_BODY] = ""};
-    struct experiment *experiment = &settings->experiment;
-    struct snippet *snippet = &experiment->snippet;
-    u64 unroll = 1000, measurements = 10, offset = 0;
+    struct sampling *sampling = &settings->sampling;
+    struct snippet *snippet = &settings->code.snippet;
+    u64 unroll = 1000, loop_count = 0, measurements = 10, offset = 0;
 
-    *settings = (struct settings){.experiment.warm_ups = 5};
+    *settings = (struct settings){
+        .code.name = "exec",
+        .sampling = {.points = LENGTHS, .pieces = 1, .length_by_length = true, .warm_ups = 5}};
     if (!read_number(context, "unroll_count", 1, LIMIT_UNROLL, &unroll) ||
-        !read_number(context, "loop_count", 0, LIMIT_LOOP, &snippet->loop_count) ||
+        !read_number(context, "loop_count", 0, LIMIT_LOOP, &loop_count) ||
         !read_number(context, "n_measurements", 1, LIMIT_MEASUREMENTS, &measurements) ||
-        !read_number(context, "warm_up_count", 0, LIMIT_WARM_UPS, &experiment->warm_ups) ||
+        !read_number(context, "warm_up_count", 0, LIMIT_WARM_UPS, &sampling->warm_ups) ||
         !read_number(context, "initial_warm_up_count", 0, LIMIT_WARM_UPS,
-                     &experiment->initial_warm_ups) ||
+                     &sampling->initial_warm_ups) ||
         !read_number(context, "alignment_offset", 0, MIB, &offset) ||
         !read_timeout(context, &settings->timeout_ms) ||
         !read_aggregate(context, &settings->aggregate))
         return false;
-    if (offset % exec_port.templates->instruction_alignment)
+    if (offset % code_alignment())
         return bad_input("-alignment_offset must be a multiple of %llu on this processor",
-                         (u64)exec_port.templates->instruction_alignment);
+                         (u64)code_alignment());
     for (enum part part = 0; part < PARTS; part++) {
-        if (!read_part(context, suffixes[part], &snippet->parts[part]))
+        if (!read_part(context, part_suffixes[part], &snippet->parts[part]))
             return false;
     }
 
+    size_t shorter = option_value(context, "basic_mode") ? 0 : (size_t)unroll,
+           longer = shorter + (size_t)unroll;
     snippet->alignment_offset = (size_t)offset;
     snippet->drain = option_value(context, "df");
-    experiment->measurements = (size_t)measurements;
-    experiment->copies[SHORTER] = option_value(context, "basic_mode") ? 0 : (size_t)unroll;
-    experiment->copies[LONGER] = experiment->copies[SHORTER] + (size_t)unroll;
-    settings->repetitions = unroll * MAX(snippet->loop_count, 1);
-    return routine_capacity(snippet, experiment->copies[LONGER]) <= LIMIT_ROUTINE ||
+    sampling->rounds = (size_t)measurements;
+    sampling->lengths[SHORTER] = (struct run_length){shorter, .loop_count = loop_count};
+    sampling->lengths[LONGER] = (struct run_length){longer, .loop_count = loop_count};
+    settings->repetitions = unroll * MAX(loop_count, 1);
+    return routine_size(snippet, longer) <= LIMIT_ROUTINE ||
            bad_input("with %llu copies, the code is larger than the limit of %llu MiB; use a "
                      "smaller -unroll_count, and -loop_count",
-                     (u64)experiment->copies[LONGER], LIMIT_ROUTINE / MIB);
+                     (u64)longer, LIMIT_ROUTINE / MIB);
 }

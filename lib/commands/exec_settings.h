@@ -5,7 +5,8 @@
 #include "lib/commands/shell/command.h"
 
 struct settings {
-    struct experiment experiment;
+    struct benchmark code;
+    struct sampling sampling; /* with no workload or collector yet */
     u64 timeout_ms;
     enum aggregate aggregate;
     u64 repetitions; /* how many more copies of the code the longer run executes */

@@ -2,7 +2,7 @@
 #include "lib/commands/shell/command.h"
 #include "lib/commands/shell/session.h"
 
-static void leave(enum departure how)
+static void leave(enum shutdown how)
 {
     if (records_flush())
         say("The results are saved. Status %d.\n", status_gravest());
@@ -12,19 +12,19 @@ static void leave(enum departure how)
 static void run_poweroff(struct context *context)
 {
     (void)context;
-    leave(DEPART_POWER_OFF);
+    leave(SHUTDOWN_POWER_OFF);
 }
 
 static void run_reboot(struct context *context)
 {
     (void)context;
-    leave(DEPART_REBOOT);
+    leave(SHUTDOWN_REBOOT);
 }
 
 static void run_exit(struct context *context)
 {
     (void)context;
-    leave(DEPART_EXIT);
+    leave(SHUTDOWN_EXIT);
 }
 
 const struct command poweroff_command = {"poweroff", "",

@@ -1,4 +1,5 @@
 #include "lib/base/sort.h"
+#include "lib/commands/lint_tests.h"
 #include "lib/commands/shell/command.h"
 #include "lib/pmu/config.h"
 #include "lib/pmu/demand.h"
@@ -28,9 +29,11 @@ static void check_repeats(const struct linter *linter)
 {
     const struct table *table = linter->table;
 
-    vec_for_each (event, &table->repeated) {
-        if (under_review(linter, event))
-            bad_input("duplicate name: a later line of this table defines '%s' again", event->name);
+    vec_for_each (repeat, &table->repeats) {
+        place_enter(repeat->place);
+        if (repeat->source >= linter->first_source)
+            bad_input("duplicate name: a later line of this table defines '%s' again",
+                      repeat->name);
     }
 }
 
@@ -44,6 +47,11 @@ static void check_event(struct linter *linter, const struct event *event)
 
     linter->checked++;
     request.box = table->box;
+
+    const char *overlap =
+        sum_overlap(linter->arena, &linter->target->table.quantities, event->claim);
+    if (overlap)
+        bad_input("the claim of '%s' %s", event->name, overlap);
     if (event->target && !table_resolve(table, event, &request.event)) {
         bad_input("the generic name '%s' points nowhere: '%s' leads to no event%s", event->name,
                   event->target, event_suggestion(linter->arena, table, event->target));
@@ -85,12 +93,12 @@ static bool by_encoding(const void *left, const void *right)
     return a->source != b->source ? a->source < b->source : a->place.line < b->place.line;
 }
 
-/* Vendors keep old names beside new ones, so outside the user's own file an alias is only a remark.
- */
+/* Vendors keep old names beside new ones, so an alias is a mistake only in the user's own file. */
 static void check_alias(const struct linter *linter, const struct event *first,
                         const struct event *second)
 {
-    bool contradicts = first->claim && second->claim && first->claim != second->claim;
+    bool contradicts =
+        first->claim.count && second->claim.count && !sum_equal(first->claim, second->claim);
     const char *text =
         format(linter->arena, "'%s' has the same encoding, 0x%llx, as '%s' (%s:%u)%s", second->name,
                second->config, first->name, first->place.file, first->place.line,
@@ -174,10 +182,11 @@ static void lint_tables(struct context *context)
         table_load(&target->table, context->operands.at[0], content);
         target_settle(target);
     }
-    for_each_part (part, &target->table) {
+    for_each_table (part, &target->table) {
         linter.table = part;
         check_table(&linter);
     }
+    lint_tests(context->arena, target, linter.first_source);
     bad_input_is_finding(false);
     place_enter(outer);
     EMIT(&summary_view, NUMBER("events", linter.checked),
@@ -202,7 +211,7 @@ static const struct option options[] = {
 const struct command lint_command = {
     .name = "lint",
     .operands = "[TABLE]",
-    .summary = "finds mistakes in an event table, or in all of a model's",
+    .summary = "finds mistakes in a table, or in all of a model's",
     .example = "lint bringup.tbl --model skylakex",
     .options = options,
     .most_operands = 1,

@@ -1,5 +1,4 @@
 #include "lib/base/text.h"
-#include "lib/bench/benchmark.h"
 #include "lib/commands/shell/command.h"
 #include "lib/tables/box_names.h"
 #include "lib/tables/syntax.h"
@@ -20,37 +19,38 @@ static const struct view model_view = {"model", "{name<16} {pmu<13} {backend<8} 
 
 static void list_benchmarks(struct context *context)
 {
-    (void)context;
-    for (const struct benchmark *each = benchmarks; each < benchmarks + benchmark_count; each++) {
-        if (benchmark_exists(each))
-            EMIT(&benchmark_view, TEXT("name", each->name),
-                 TEXT("operand", each->layout->size_name), TEXT("description", each->description));
+    if (!context_open_target(context, NEED_CPU))
+        return;
+    vec_for_each (benchmark, &context->target.table.benchmarks.list) {
+        if (benchmark_is_listed(benchmark))
+            EMIT(&benchmark_view, TEXT("name", benchmark->name),
+                 TEXT("operand", benchmark_size_operand(benchmark).name),
+                 TEXT("description", benchmark->desc));
     }
 }
 
 static void list_quantities(struct context *context)
 {
-    (void)context;
-    for (size_t i = 0; i < named_quantity_count; i++) {
-        const struct named_quantity *quantity = &named_quantities[i];
+    const struct quantities *quantities = &context->target.table.quantities;
 
-        if (!(quantity->set & quantities_possible()))
-            continue;
-        EMIT(&quantity_view, TEXT("name", quantity->name),
-             TEXT("family", family_of(quantity->set)->name),
-             FLAG("sum", bit_count(quantity->set) > 1), TEXT("description", quantity->phrase));
+    if (!context_open_target(context, NEED_CPU))
+        return;
+    vec_for_each (quantity, &quantities->list) {
+        if (!quantity->absent)
+            EMIT(&quantity_view, TEXT("name", quantity->name), TEXT("family", quantity->family),
+                 FLAG("sum", !quantity->basic), TEXT("description", quantity->desc));
     }
 }
 
 static void list_models(struct context *context)
 {
-    model_list models = {0};
+    const model_list *models = models_get();
 
-    if (!models_load(context->arena, &models))
+    if (!models)
         return;
-    vec_for_each (model, &models) {
+    vec_for_each (model, models) {
         /* A later line for the same name and core type only covers more CPUs. */
-        if (model_named(context->arena, &models, model->name, model->pmu) != model)
+        if (model_named(context->arena, models, model->name, model->pmu) != model)
             continue;
         EMIT(&model_view, TEXT("name", model->name), TEXT("pmu", model->pmu ? model->pmu : "cpu"),
              TEXT("backend", model->backend),
@@ -74,7 +74,9 @@ static void emit_event(struct context *context, const struct table *table,
     EMIT(
         &event_view, TEXT("name", written->name), TEXT("pmu", pmu->name), HEX("code", event.config),
         only_if(event.config1, HEX("config1", event.config1)), FLAG("generic", written->target),
-        TEXT("claim", event.claim ? quantity_name(context->arena, event.claim) : NULL),
+        TEXT("claim", event.claim.count
+                          ? sum_name(context->arena, &context->target.table.quantities, event.claim)
+                          : NULL),
         TEXT("unsupported", obstacle), only_if(event.unsettled, TEXT("unsettled", event.unsettled)),
         TEXT("description", event.desc));
 }
@@ -108,7 +110,7 @@ static void list_events(struct context *context, const char *pattern)
         return;
 
     bool boxes_too = uncore_is_meant(table, glob);
-    for_each_part (part, table) {
+    for_each_table (part, table) {
         if (boxes_too || !part->box)
             listed += list_part(context, part, glob);
     }

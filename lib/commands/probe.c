@@ -1,6 +1,7 @@
 #include "lib/judge/probe/probe.h"
 #include "lib/base/text.h"
 #include "lib/commands/shell/command.h"
+#include "lib/measure/counters.h"
 
 static const struct {
     const char *name;
@@ -50,6 +51,8 @@ static void run(struct context *context)
         if (!choose_part(context->arena, *name, &chosen))
             return;
     }
+    if (!counters_ready_core(&context->target))
+        return;
     probe->gauge = (struct gauge){&context->target, context->arena, .seed = context->seed};
     probe_calibrate(probe);
     for_each_bit (part, chosen) {

@@ -2,7 +2,8 @@
 
 #include "lib/base/text.h"
 #include "lib/commands/shell/command.h"
-#include "lib/judge/subjects.h"
+#include "lib/judge/claim.h"
+#include "lib/tables/box_names.h"
 
 #define LIMIT_EXHAUSTIVE BIT(20) /* codes */
 
@@ -24,12 +25,13 @@ static bool option_count(const struct context *context, const char *name, u64 mo
            bad_input("--%s takes a number from 1 to %llu, not '%s'", name, most, text);
 }
 
-static bool option_spans(const struct context *context, const char *name, span_list *spans)
+static bool option_spans(const struct context *context, const struct pmu *pmu, const char *name,
+                         span_list *spans)
 {
     size_t position = 0;
 
     for (const char *text; (text = option_next(context, name, &position));) {
-        if (!spans_parse(context->arena, &context->target.pmu, name, text, spans))
+        if (!spans_parse(context->arena, pmu, name, text, spans))
             return false;
     }
     return true;
@@ -37,10 +39,11 @@ static bool option_spans(const struct context *context, const char *name, span_l
 
 static bool choose_events(const struct context *context, struct scan_order *order)
 {
-    const struct pmu *pmu = &context->target.pmu;
+    const struct pmu *pmu = order->box ? &order->box->table.pmu : &context->target.pmu;
     span_list wanted = {0}, skipped = {0};
 
-    if (!option_spans(context, "range", &wanted) || !option_spans(context, "skip", &skipped))
+    if (!option_spans(context, pmu, "range", &wanted) ||
+        !option_spans(context, pmu, "skip", &skipped))
         return false;
     order->events = events_within(context->arena, pmu, &wanted, &skipped);
 
@@ -69,7 +72,7 @@ static bool choose_effort(const struct context *context, struct scan_order *orde
 }
 
 /* This command for this one CPU, to which a range can be added. */
-static const char *command_without_range(const struct context *context)
+static const char *command_without_range(const struct context *context, const struct box_type *box)
 {
     struct arena *arena = context->arena;
     word_list words = {0};
@@ -79,7 +82,8 @@ static const char *command_without_range(const struct context *context)
     vec_for_each (given, &context->options) {
         const char *name = given->option->name;
 
-        if (text_equal(name, "range") || text_equal(name, "skip"))
+        if (text_equal(name, "range") || text_equal(name, "skip") ||
+            (box && text_equal(name, "pmu")))
             continue;
         vec_push(arena, &words, format(arena, "--%s", name));
         if (text_equal(name, "cpu"))
@@ -87,48 +91,91 @@ static const char *command_without_range(const struct context *context)
         else if (given->option->value)
             vec_push(arena, &words, text_copy(arena, given->value));
     }
+    if (box) {
+        vec_push(arena, &words, format(arena, "--pmu"));
+        vec_push(arena, &words, text_copy(arena, box_type_name(box)));
+    }
     return words_join(arena, words.at, words.count);
 }
 
-static bool check_pmu(const struct context *context, quantity_set claim)
+/* The first type of box that has an event with a claim of this family, or NULL. */
+static const struct box_type *box_for_family(const struct table *root, const char *family)
 {
-    const struct pmu *pmu = &context->target.pmu;
+    const struct table *table;
 
-    if (claim & QS_DRAM)
-        return cannot_measure("only the uncore counts %s, and scan searches a core's codes; try "
-                              "'validate --claim'",
-                              quantity_phrase(context->arena, claim & QS_DRAM));
+    for_each_table (table, root) {
+        vec_for_each (event, &table->events) {
+            if (table->box && event->claim.count &&
+                text_equal(sum_family(&root->quantities, event->claim), family))
+                return table->box;
+        }
+    }
+    return NULL;
+}
+
+static bool choose_pmu(const struct context *context, struct scan_order *order)
+{
+    const struct table *root = &context->target.table;
+    const struct pmu *pmu = &context->target.pmu;
+    const char *name = option_value(context, "pmu"),
+               *family = sum_family(&root->quantities, order->claim);
+    s64 instance = -1;
+
+    if (name && !text_after(name, "cpu")) {
+        order->box = box_type_of_pmu(root, name, &instance);
+        if (!order->box)
+            return bad_input("unknown PMU '%s'%s", name,
+                             box_suggestion(context->arena, root, name));
+        if (instance >= 0)
+            return bad_input(
+                "a scan is of the sum of a socket's boxes, since each sees only its share; "
+                "name them all as %s",
+                box_type_name(order->box));
+    } else if (text_equal(family, "uncore")) {
+        order->box = box_for_family(root, family);
+        if (!order->box)
+            return cannot_measure("only the uncore counts %s; name a type of box with --pmu",
+                                  sum_phrase(context->arena, &root->quantities, order->claim));
+    }
+    if (order->box) {
+        uncore_load_catalogue(root);
+        if (box_type_obstacle(order->box))
+            return cannot_measure("cannot scan %s: %s", box_type_name(order->box),
+                                  box_type_obstacle(order->box));
+    }
     return context_require_pmu(context) &&
-           (space_of(pmu) ||
-            cannot_measure("a %s PMU cannot be scanned: one raw code does not make "
-                           "an event there; try 'validate --claim'",
+           (order->box || space_of(pmu) ||
+            cannot_measure("a %s PMU cannot be scanned: one raw code does not make an event there; "
+                           "try 'validate --claim'",
                            pmu->backend->name));
 }
 
 static void run(struct context *context)
 {
-    struct scan_order order = {context->operands.at[0], .command = command_without_range(context),
-                               .seed = context->seed};
+    struct scan_order order = {context->operands.at[0], .seed = context->seed};
 
     if (!claim_parse(context->arena, &context->target.table, order.asked, &order.claim) ||
-        !choose_effort(context, &order) || !check_pmu(context, order.claim) ||
-        !choose_events(context, &order))
+        !choose_effort(context, &order) || !choose_pmu(context, &order) ||
+        !choose_events(context, &order) || (order.box && !context_covers_boxes(context)))
         return;
+    order.command = command_without_range(context, order.box);
 
     struct scan *scan = ARENA_NEW(context->arena, struct scan, 1);
     scan_run(scan, context->arena, &context->target, &order);
-    context_note_trait(context, order.asked,
-                       scan->confirmed.count
-                           ? format(context->arena, "0x%llx", scan->confirmed.at[0]->code)
-                           : "not found");
+    if (!order.box)
+        context_note_trait(context, order.asked,
+                           scan->confirmed.count
+                               ? format(context->arena, "0x%llx", scan->confirmed.at[0]->code)
+                               : "not found");
 }
 
 const struct command scan_command = {
     .name = "scan",
-    .operands = "QUANTITY [--range EVENTS] [--skip EVENTS]",
+    .operands = "QUANTITY [--pmu BOX] [--range EVENTS] [--skip EVENTS]",
     .summary = "finds the raw codes that count a quantity",
     .example = "scan dtlb-load-misses",
     .options = options,
+    .takes_box = true,
     .least_operands = 1,
     .most_operands = 1,
     .need = NEED_HARDWARE,

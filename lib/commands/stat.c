@@ -1,15 +1,11 @@
 #include "lib/base/text.h"
 #include "lib/commands/shell/command.h"
-#include "lib/pmu/executor.h"
-#include "lib/pmu/plan.h"
+#include "lib/commands/stat_counts.h"
+#include "lib/measure/counters.h"
 
 #define DEFAULT_ITERATIONS 1000
 #define LIMIT_ITERATIONS   BIT(24)
 #define DEFAULT_ROUNDS     5
-
-static const struct view count_view = {
-    "count", "{event<42} {value>12} {per_iteration>14} {iterations>11}  {benchmark}",
-    .table = true};
 
 struct parameter {
     const char *name;
@@ -36,33 +32,57 @@ static bool parse_parameter(struct arena *arena, const char *word, struct parame
                      suggestion_text(arena, &suggestion, buffer_text(&known)));
 }
 
-static void emit_count(struct context *context, const struct request *request,
-                       const struct workload *workload, const struct slope *slope, s64 iterations)
+static void note_mode(const request_list *requests)
 {
-    if (!slope->count) {
-        cannot_measure("%s hit every run of '%s'; try fewer iterations", executor_intruders,
-                       request->label);
+    vec_for_each (request, requests) {
+        if (request->rings == RING_USER && !request->in_user_mode && runner_is_privileged()) {
+            note(
+                "the benchmark ran in kernel mode, for the events with ':k'; without those it runs "
+                "in user mode");
+            return;
+        }
+    }
+}
+
+static void count(struct context *context, struct sampler *sampler, request_list *requests,
+                  struct workload *workload, struct method method)
+{
+    struct arena *arena = context->arena;
+    struct plan plan = {arena, &context->target, requests, .sockets = ALL_SOCKETS};
+
+    requests_choose_mode(requests);
+    if (!counters_ready(sampler, &plan, true) || !plan_build(&plan) ||
+        !slopes_load(sampler, arena, workload))
+        return;
+    if (workload->skip.reason) {
+        cannot_measure("cannot run %s: %s", workload->benchmark->name, workload->skip.reason);
         return;
     }
-    EMIT(&count_view, TEXT("event", request->label), TEXT("benchmark", workload->benchmark->name),
-         NUMBER("value", slope_total(slope, iterations)), NUMBER("iterations", iterations),
-         RATE("per_iteration", slope->value), HEX("code", request->event.config),
-         NUMBER("cpu", context->target.cpu.index),
-         null_unless(!context->target.pmu.lent, NUMBER("counter", slope->counter)),
-         RATES("samples", slope->samples, slope->count));
+
+    struct slope *slopes = ARENA_NEW(arena, struct slope, plan.readings.count);
+    if (!slopes_measure(sampler, &plan, workload, method, slopes))
+        return;
+    counts_emit(&(struct counts){&plan, workload, slopes, (s64)method.iterations});
+    note_mode(requests);
+    sampler_report(sampler, arena);
 }
 
 static void run(struct context *context)
 {
     struct arena *arena = context->arena;
-    const struct target *target = &context->target;
-    const struct benchmark *benchmark = benchmark_named(arena, context->operands.at[0]);
+    struct target *target = &context->target;
+    const struct benchmark *benchmark =
+        benchmark_named(arena, &target->table.benchmarks, context->operands.at[0]);
     request_list requests = {0};
 
+    if (benchmark && benchmark->audience == FOR_KIT) {
+        bad_input("'%s' belongs to probe and selftest", benchmark->name);
+        return;
+    }
     if (!benchmark || (target->pmu.backend && !option_events(context, &requests)))
         return;
 
-    const struct layout *layout = benchmark->layout;
+    struct size_operand size = benchmark_size_operand(benchmark);
     enum {
         ITERATIONS,
         SAMPLES,
@@ -73,7 +93,7 @@ static void run(struct context *context)
         [ITERATIONS] = {"iterations", 1, LIMIT_ITERATIONS, DEFAULT_ITERATIONS},
         [SAMPLES] = {"samples", 1, MAX_ROUNDS, DEFAULT_ROUNDS},
         [PREFETCH] = {"prefetch", 0, 1, 1},
-        [SIZE] = {layout->size_name, layout->least_size, layout->most_size, 0},
+        [SIZE] = {size.name, size.least, size.most, 0},
     };
     for (size_t i = 1; i < context->operands.count; i++) {
         if (!parse_parameter(arena, context->operands.at[i], parameters, ARRAY_SIZE(parameters)))
@@ -82,43 +102,28 @@ static void run(struct context *context)
     if (!context_require_pmu(context))
         return;
     if (!parameters[PREFETCH].value && !can_stop_prefetchers(&target->pmu)) {
-        cannot_measure(target->pmu.lent
+        cannot_measure(target->pmu.borrowed
                            ? "a process cannot switch the prefetchers off"
                            : "no table says how to switch this processor's prefetchers off");
         return;
     }
 
     struct method method = {(size_t)parameters[ITERATIONS].value,
-                            (unsigned)parameters[SAMPLES].value, !parameters[PREFETCH].value};
-    struct meter meter = {target, method, .seed = context->seed};
-    struct workload *workload = ARENA_NEW(arena, struct workload, 1);
-    struct plan plan = {arena, target, .requests = &requests};
+                            (unsigned)parameters[SAMPLES].value};
+    struct sampler sampler = {target, context->seed,
+                              .prefetchers_off = !parameters[PREFETCH].value};
+    struct workload workload =
+        slopes_plan(&sampler, arena, benchmark, parameters[SIZE].value, method);
 
-    if (!plan_for_machine(&plan) ||
-        !meter_load(&meter, arena, benchmark, parameters[SIZE].value, workload))
-        return;
-    if (workload->skip) {
-        cannot_measure("cannot run %s: %s", benchmark->name, workload->skip);
-        return;
-    }
-
-    struct slope *slopes = ARENA_NEW(arena, struct slope, plan.taps.count);
-    if (!plan_measure(&plan, &meter, workload, slopes))
-        return;
-    for (size_t i = 0; i < plan.taps.count && !plan.taps.at[i].box; i++)
-        emit_count(context, &requests.at[plan.taps.at[i].request], workload, &slopes[i],
-                   (s64)method.iterations);
-    for (size_t i = 0; i < requests.count; i++) {
-        if (requests.at[i].box)
-            plan_emit_counts(&plan, i, workload, slopes, (s64)method.iterations);
-    }
-    meter_report(&meter, arena);
+    /* What the user asks of the prefetchers holds for every benchmark. */
+    workload.prefetchers_off = sampler.prefetchers_off;
+    count(context, &sampler, &requests, &workload, method);
 }
 
 const struct command stat_command = {
     .name = "stat",
     .operands = "-e EVENTS BENCHMARK [iterations=N] [samples=N] [prefetch=0] [pages=N|size=N]",
-    .summary = "counts events on a built-in benchmark",
+    .summary = "counts events on a benchmark",
     .example = "stat -e instructions,dtlb-load-misses dtlb-load-1g iterations=10000",
     .options = event_options,
     .least_operands = 1,

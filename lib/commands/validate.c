@@ -1,13 +1,14 @@
 #include "lib/base/text.h"
 #include "lib/commands/shell/command.h"
-#include "lib/judge/report.h"
-#include "lib/judge/subjects.h"
-#include "lib/judge/validate_boxes.h"
+#include "lib/judge/validation.h"
 
 static const struct view summary_view = {
     "summary",
-    .layout = "\n{passed} passed, {failed} failed, {known} known, {inconclusive} inconclusive, "
-              "{skipped} skipped.\nEvents left unjudged, for want of a claim: {unjudged}.",
+    .layout =
+        "\n{passed} passed, {failed} failed, {known} known, {inconclusive} inconclusive, "
+        "{skipped} skipped.[\nRelations: {relations_passed} passed, {relations_failed} failed, "
+        "{relations_inconclusive} inconclusive, {relations_skipped} skipped.]\nEvents left "
+        "unjudged, for want of a claim: {unjudged}.",
 };
 
 static const struct option options[] = {
@@ -24,7 +25,7 @@ static bool choose_subjects(struct context *context, struct subjects *subjects)
 
     if (counters && !text_equal(counters, "all"))
         return bad_input("--counters takes only 'all', not '%s'", counters);
-    if (counters && context->target.pmu.lent)
+    if (counters && context->target.pmu.borrowed)
         return cannot_measure(
             "--counters all takes bare metal: here the kernel chooses the counter");
     subjects->every_counter = counters;
@@ -39,64 +40,46 @@ static bool choose_subjects(struct context *context, struct subjects *subjects)
     return true;
 }
 
-static void note_trait(struct context *context, const struct subject *subject, enum verdict verdict)
+static word_list options_to_repeat(const struct context *context)
 {
-    const struct request *request = &subject->request;
-    const char *where = request->only == ALL_COUNTERS
-                            ? ""
-                            : format(context->arena, " on counter %u", lowest_bit(request->only));
+    static const char *const names[] = {"model", "pmu", "table", "seed", "counters"};
+    word_list words = {0};
 
-    context_note_trait(context, format(context->arena, "%s%s", request->label, where),
-                       verdict_names[verdict]);
-}
-
-/* `--cpu N` narrows it to that CPU's socket. */
-static bool judge_boxes(const struct context *context, const struct validation *validation,
-                        size_t tally[VERDICTS])
-{
-    const char *cpu = option_value(context, "cpu");
-
-    return !context_covers_boxes(context) ||
-           validate_boxes(validation, !cpu || text_equal(cpu, "all"), tally);
-}
-
-static void run(struct context *context)
-{
-    const struct target *target = &context->target;
-    struct subjects subjects = {context->arena, .target = target};
-    struct meter meter = {target, STANDARD_METHOD, .seed = context->seed};
-    struct validation validation = {context->arena, &meter, &subjects,
-                                    .verbose = option_value(context, "verbose")};
-    size_t tally[VERDICTS] = {0};
-    enum verdict gravest = VERDICT_SKIP;
-
-    if (!choose_subjects(context, &subjects))
-        return;
-    /* Under --cpu all, another CPU's run deals with the boxes. */
-    if (!subjects.list.count && subjects.of_boxes.count && !context_covers_boxes(context))
-        return;
-    meter.method.prefetchers_off = can_stop_prefetchers(&target->pmu);
-    if (!validation_measure(&validation))
-        return;
-
-    vec_for_each (subject, &subjects.list) {
-        enum verdict verdict = validation_report(&validation, subject);
-
-        tally[verdict]++;
-        note_trait(context, subject, verdict);
+    vec_for_each (given, &context->options) {
+        for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+            if (!text_equal(given->option->name, names[i]))
+                continue;
+            vec_push(context->arena, &words, format(context->arena, "--%s", names[i]));
+            vec_push(context->arena, &words, text_copy(context->arena, given->value));
+        }
     }
-    if (!judge_boxes(context, &validation, tally))
-        return;
-    for (enum verdict verdict = 0; verdict < VERDICTS; verdict++)
-        gravest = tally[verdict] ? verdict : gravest;
-    EMIT(&summary_view, NUMBER("passed", tally[VERDICT_PASS]),
-         NUMBER("failed", tally[VERDICT_FAIL]), NUMBER("known", tally[VERDICT_KNOWN]),
-         NUMBER("inconclusive", tally[VERDICT_INCONCLUSIVE]),
-         NUMBER("skipped", tally[VERDICT_SKIP]), NUMBER("unjudged", subjects.unclaimed),
-         NUMBER("cpu", target->cpu.index), NUMBER("runs", meter.disturbance.runs),
-         NUMBER("smi_runs", meter.disturbance.dropped));
-    validation_remarks(&validation);
-    if (target->table.uncore && !context->operands.count && !option_value(context, "claim"))
+    return words;
+}
+
+static void summarise(const struct context *context, const struct validation *validation)
+{
+    const size_t *events = validation->events, *relations = validation->relations;
+    const struct disturbance *disturbance = &validation->sampler->disturbance;
+    enum verdict gravest = VERDICT_SKIP;
+    bool related = false;
+
+    for (enum verdict verdict = 0; verdict < VERDICTS; verdict++) {
+        gravest = events[verdict] || relations[verdict] ? verdict : gravest;
+        related |= relations[verdict];
+    }
+    EMIT(&summary_view, NUMBER("passed", events[VERDICT_PASS]),
+         NUMBER("failed", events[VERDICT_FAIL]), NUMBER("known", events[VERDICT_KNOWN]),
+         NUMBER("inconclusive", events[VERDICT_INCONCLUSIVE]),
+         NUMBER("skipped", events[VERDICT_SKIP]),
+         NUMBER("unjudged", validation->subjects->unclaimed),
+         NUMBER("cpu", context->target.cpu.index), NUMBER("runs", disturbance->runs),
+         NUMBER("smi_runs", disturbance->dropped),
+         only_if(related, NUMBER("relations_passed", relations[VERDICT_PASS])),
+         only_if(related, NUMBER("relations_failed", relations[VERDICT_FAIL])),
+         only_if(related, NUMBER("relations_inconclusive", relations[VERDICT_INCONCLUSIVE])),
+         only_if(related, NUMBER("relations_skipped", relations[VERDICT_SKIP])));
+    validation_remarks(validation);
+    if (context->target.table.uncore && !context->operands.count && !option_value(context, "claim"))
         say("That was the core; 'validate uncore' judges the boxes.\n");
     if (gravest == VERDICT_SKIP)
         cannot_measure(
@@ -104,11 +87,35 @@ static void run(struct context *context)
     status_raise(verdict_status(gravest));
 }
 
+static void run(struct context *context)
+{
+    struct target *target = &context->target;
+    const char *cpu = option_value(context, "cpu");
+    word_list repeated = options_to_repeat(context);
+    struct subjects subjects = {context->arena, .target = target};
+    struct sampler sampler = {target, context->seed,
+                              .prefetchers_off = can_stop_prefetchers(&target->pmu)};
+    struct validation validation = {context->arena,     &sampler,
+                                    &subjects,          option_value(context, "verbose"),
+                                    &repeated,          context_note_verdict,
+                                    .observer = context};
+    /* Under --cpu all, one CPU's run deals with the boxes. --cpu N narrows it to that CPU's socket.
+     */
+    bool boxes = context_covers_boxes(context);
+
+    if (!choose_subjects(context, &subjects) ||
+        (agenda_is_empty(&subjects.core) && !agenda_is_empty(&subjects.boxes) && !boxes))
+        return;
+    if (validate_core(&validation) &&
+        (!boxes || validate_boxes(&validation, !cpu || text_equal(cpu, "all"))))
+        summarise(context, &validation);
+}
+
 const struct command validate_command = {
     .name = "validate",
     .operands =
         "[dtlb|branch|cache|uncore|PATTERN]... [--claim QUANTITY=EVENT]... [--counters all]",
-    .summary = "says whether each event counts what its table claims",
+    .summary = "says whether each event counts what its table claims, and each relation holds",
     .example = "validate --claim dtlb-load-misses=r0608",
     .options = options,
     .most_operands = SIZE_MAX,

@@ -1,9 +1,14 @@
 /* What the kit needs from the processor that it runs on. Each architecture defines these once. */
 #pragma once
 
-#include "lib/bench/kernel.h"
 #include "lib/hw/backend.h"
 #include "lib/hw/cpu.h"
+
+/* "x86-64", "i386" or "ppc64le". */
+extern const char arch_name[];
+
+/* Extensions that code may need, in the order of the bits of struct cpu. It ends with NULL. */
+extern const char *const arch_features[];
 
 /* Zero, or the exception that an instruction raised, plus one. */
 typedef unsigned fault_t;
@@ -13,7 +18,7 @@ const char *arch_fault_name(fault_t fault);
 /* A bit for each enum page_size of this kind of MMU. One CPU may still lack some of them. */
 unsigned arch_page_sizes(void);
 
-/* Memory for a benchmark: `pages` pages of one size, next to each other in the address space. */
+/* Memory for a benchmark: `pages` pages of one size. Only a runner maps it. */
 struct region {
     enum page_size page;
     size_t pages;
@@ -23,19 +28,32 @@ struct region {
      * each.
      */
     size_t window;
+    size_t spacing; /* if more than 1, the pages are this many apart; for 4K pages only */
+    bool executable;
 
-    /* Set by arch_map(). The usable part of page i starts at base + (i << shift). */
+    /* Set by arch_map(). The usable part of page i starts at base + region_offset(i). */
     uint8_t *base;
     void *address_space;
 };
 
+static inline u64 region_offset(const struct region *region, size_t page)
+{
+    return (u64)page * MAX(region->spacing, 1) << page_kinds[region->page].shift;
+}
+
 /* Builds the mapping in the arena. Returns NULL, or why the benchmark must be skipped. */
 const char *arch_map(struct arena *arena, struct region *region);
 
-/* Calls `work` with faults caught and, unless it is NULL, the region mapped. See job_run(). */
-fault_t arch_enter(const struct region *region, void (*work)(void *), void *argument);
+/* Why the page tables of a region are out of the kit's reach, or NULL. */
+const char *arch_page_tables_hidden(void);
+
+/* Calls `work` with interrupts off and faults caught. See job_run(). */
+fault_t arch_enter(void (*work)(void *), void *argument);
 
 /* The rest may be called only inside a job. */
+
+/* Calls `work`. A fault in it ends that call alone, and not the job. */
+fault_t arch_try(void (*work)(void *), void *argument);
 
 void arch_identify(struct cpu *cpu);
 
@@ -46,7 +64,7 @@ bool arch_has_space(enum space space);
 fault_t arch_read(struct reg reg, u64 *value);
 fault_t arch_write(struct reg reg, u64 value);
 
-/* Assembly reads these two. */
+/* The writes that a routine makes in line, to start and stop the counters. */
 struct gate_write {
     u64 address, value;
 };
@@ -54,12 +72,20 @@ struct gate_write {
 struct gate {
     const struct gate_write *start, *stop;
     size_t start_count, stop_count;
+    /* If the code may have written them, the routine leaves here what `start`'s registers held. */
+    u64 *before_stop;
 };
 
-/* Runs a kernel, between the gate's writes if there is a gate, and updates its cursor. */
-fault_t arch_run(const struct gate *gate, struct kernel_call *call);
+/* These three are for inside runner_job(). */
 
-static inline fault_t call_run(const struct gate *gate, struct kernel_call *call)
-{
-    return (call->run ? call->run : arch_run)(gate, call);
-}
+/*
+ * Writes back and drops these lines, `step` bytes apart, from every cache, instruction caches too,
+ * and waits. On x86 it needs the feature "clflush".
+ */
+void arch_flush_lines(const void *first, size_t count, size_t step);
+
+/* Makes instruction fetch see what was stored there. */
+void arch_sync_code(const void *start, size_t bytes);
+
+/* Drops the region's translations from the TLBs, and its leaf entries from the caches. */
+void arch_flush_translations(const struct region *region);

@@ -17,21 +17,22 @@ struct pmu {
     unsigned version;
     u64 counters;
     u64 held; /* counters that someone else has running: the kit leaves them alone */
+    u64 dead; /* counters that were found not to count */
     unsigned width, fixed_width;
     u64 features;  /* a bit for each of the back-end's feature names */
     u64 ruled_out; /* features that the hardware lacks, whatever a table says */
-    bool lent;     /* by an operating system, which chooses the counter for each event itself */
+    bool borrowed; /* from an operating system, which chooses the counter for each event itself */
 };
 
 static inline u64 pmu_usable(const struct pmu *pmu)
 {
-    return pmu->counters & ~pmu->held;
+    return pmu->counters & ~pmu->held & ~pmu->dead;
 }
 
 /* Who has the held counters, for messages. */
 static inline const char *pmu_holder(const struct pmu *pmu)
 {
-    return pmu->lent ? "the kernel" : "firmware";
+    return pmu->borrowed ? "the kernel" : "firmware";
 }
 
 static inline bool pmu_has(const struct pmu *pmu, u64 features)
@@ -77,6 +78,7 @@ struct variant;
 struct demand;
 struct pass;
 struct program;
+struct saved_regs;
 
 /* What selftest runs on a counter. */
 struct test_event {
@@ -92,9 +94,14 @@ struct backend {
     const char *const *features; /* ends with NULL */
     u64 table_features;          /* those that no register reveals, so that tables must say */
     u64 code_mask;               /* the bits of a config that choose the event */
+    u64 threshold_mask;          /* those that make it count cycles instead */
+    u64 edge_mask;               /* and those that make it count where such cycles begin */
 
     /* The last row needs nothing. NULL where one code alone does not make an event. */
     const struct code_space *code_spaces;
+
+    /* A thread with more general counters than this has SMT off, and other limits on them. */
+    unsigned smt_counters;
 
     /* With this feature, SMIs are seen by giving a counter to this event. */
     u64 smi_feature, smi_code;
@@ -113,12 +120,18 @@ struct backend {
 
     void (*encode)(const struct pmu *pmu, const struct pass *pass, struct program *program);
 
+    /* Adds all the controls, then the counters that are not held. It may be NULL. */
+    void (*list_registers)(const struct pmu *pmu, struct saved_regs *saved);
+
     const char *(*counter_name)(struct arena *arena, unsigned counter);
     struct test_event (*test_event)(unsigned counter);
 };
 
 /* Ends with NULL. */
 extern const struct backend *const backends[];
+
+/* That of every uncore box. Each type has a copy, with its own name and terms. */
+extern const struct backend box_backend;
 
 const struct backend *backend_named(const char *name);
 

@@ -49,6 +49,7 @@ struct cpu {
     const char *core_type; /* "cpu_core" or "cpu_atom", where the CPU reports one */
     uint32_t native_model; /* tells two kinds of the same core type apart */
     bool hybrid;
+    u64 features;     /* a bit for each of arch_features[] that a routine may use */
     unsigned threads; /* in this core */
     unsigned paging_levels;
     struct setting microcode, speculation, prefetchers;

@@ -19,6 +19,7 @@ struct access {
 
 static struct {
     struct access *accesses;
+    bool paused;
     size_t count; /* may pass the capacity: the rest are lost */
 } trace;
 
@@ -27,9 +28,17 @@ void trace_into(struct arena *arena)
     trace.accesses = arena ? ARENA_NEW(arena, struct access, TRACE_CAPACITY) : NULL;
 }
 
+bool trace_pause(bool pause)
+{
+    bool previous = trace.paused;
+
+    trace.paused = pause;
+    return previous;
+}
+
 static fault_t traced(struct access access)
 {
-    if (trace.accesses && trace.count++ < TRACE_CAPACITY)
+    if (trace.accesses && !trace.paused && trace.count++ < TRACE_CAPACITY)
         trace.accesses[trace.count - 1] = access;
     return access.fault;
 }
@@ -99,7 +108,6 @@ static void emit_trace(unsigned cpu)
 }
 
 struct job {
-    const struct region *region;
     void (*work)(void *);
     void *argument;
     fault_t fault;
@@ -109,19 +117,23 @@ static void enter(void *argument)
 {
     struct job *job = argument;
 
-    job->fault = arch_enter(job->region, job->work, job->argument);
+    job->fault = arch_enter(job->work, job->argument);
 }
 
-bool job_run(unsigned cpu, const struct region *region, void (*work)(void *), void *argument)
+bool job_check(unsigned cpu, fault_t fault)
 {
-    struct job job = {region, work, argument, 0};
+    return !fault ||
+           check_failed("the kit's own code raised %s on CPU %u; registers may be left changed",
+                        arch_fault_name(fault), cpu);
+}
+
+bool job_run(unsigned cpu, void (*work)(void *), void *argument)
+{
+    struct job job = {work, argument, 0};
     const char *obstacle = platform_run_on(cpu, enter, &job);
 
     emit_trace(cpu);
     if (obstacle)
         return cannot_measure("cannot run on CPU %u: %s", cpu, obstacle);
-    if (job.fault)
-        return check_failed("the kit's own code raised %s on CPU %u; registers may be left changed",
-                            arch_fault_name(job.fault), cpu);
-    return true;
+    return job_check(cpu, job.fault);
 }

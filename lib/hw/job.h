@@ -8,8 +8,11 @@
 
 #include "lib/hw/arch.h"
 
-/* `region` may be NULL. False, with an error reported, if the job could not run or faulted. */
-bool job_run(unsigned cpu, const struct region *region, void (*work)(void *), void *argument);
+/* False, with an error reported, if the job could not run or faulted. */
+bool job_run(unsigned cpu, void (*work)(void *), void *argument);
+
+/* After a job: reports a fault that arch_try() caught in it, and returns whether there was none. */
+bool job_check(unsigned cpu, fault_t fault);
 
 /*
  * Register access from inside a job. Unlike arch_read() and arch_write(), these are traced, and
@@ -23,3 +26,6 @@ void trace_write(struct reg reg, u64 value);
 
 /* Has each job end by emitting its accesses. NULL ends tracing, before the arena is released. */
 void trace_into(struct arena *arena);
+
+/* While paused, accesses are not noted. Returns the previous setting. */
+bool trace_pause(bool pause);

@@ -10,6 +10,7 @@ static const struct {
     [SPACE_PCI] = {"pci", "PCI"},
     [SPACE_MMIO] = {"mmio", "address"},
     [SPACE_SPR] = {"spr", "SPR"},
+    [SPACE_CONTROL] = {"control", "control register"},
 };
 
 const char *space_name(enum space space)

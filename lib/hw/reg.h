@@ -8,6 +8,7 @@ enum space {
     SPACE_PCI,
     SPACE_MMIO,
     SPACE_SPR,
+    SPACE_CONTROL, /* x86's control, debug and segment registers, for the runner alone */
 };
 
 struct reg {

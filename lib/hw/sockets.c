@@ -9,7 +9,7 @@ static void locate(void *argument)
     socket_services->locate(argument);
 }
 
-bool cpu_locate(unsigned cpu, struct whereabouts *where)
+bool cpu_locate(unsigned cpu, struct cpu_location *where)
 {
-    return job_run(cpu, NULL, locate, where);
+    return job_run(cpu, locate, where);
 }

@@ -3,7 +3,7 @@
 
 #include "lib/base/arena.h"
 
-struct whereabouts {
+struct cpu_location {
     uint32_t id; /* by which firmware's tables know the CPU */
     unsigned socket;
     unsigned cores; /* in that socket */
@@ -11,13 +11,16 @@ struct whereabouts {
 
 struct socket_services {
     /* Inside a job: where this CPU is. */
-    void (*locate)(struct whereabouts *cpu);
+    void (*locate)(struct cpu_location *cpu);
     /* Write-back memory of that CPU's own socket, for platform_free(). NULL if none is known. */
-    void *(*alloc_local)(const struct whereabouts *cpu, size_t bytes);
+    void *(*alloc_local)(const struct cpu_location *cpu, size_t bytes);
 };
+
+/* The architecture's, for a front end that has found ACPI's tables. */
+extern const struct socket_services arch_socket_services;
 
 /* NULL unless the front end has set it. */
 extern const struct socket_services *socket_services;
 
 /* Asks the CPU. False if an error was reported. */
-bool cpu_locate(unsigned cpu, struct whereabouts *where);
+bool cpu_locate(unsigned cpu, struct cpu_location *where);

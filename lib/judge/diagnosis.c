@@ -1,63 +1,109 @@
 #include "lib/judge/diagnosis.h"
 
-#include "lib/base/format.h"
-#include "lib/judge/verdict.h"
+#include "lib/base/text.h"
 
 /* One wild benchmark must not outweigh all the others. */
 #define WORST_MISFIT (2 * RATE_ONE)
 
+#define CLEAR_SIGNAL PERCENT(5)
+#define LARGEST_RATE (1000 * RATE_ONE)
+#define MOST_MOVABLE 256
+
 struct evidence {
-    const struct workload *workloads;
-    const struct slope *row;
-    rate_t scale; /* counts for each occurrence of the quantity */
-    quantity_set claim;
+    struct arena *arena;
+    const struct survey *survey;
+    const struct row *row;
+    const struct quantities *quantities;
+    struct sum claim;
+    struct sum movable; /* the claim, and what may happen where the event counts */
+    rate_t scale;       /* counts for each occurrence of a sum */
 };
 
 struct fit {
-    quantity_set set;
+    struct sum sum;
     rate_t misfit;        /* how far the slopes lie outside the bounds, in all */
-    unsigned unexplained; /* benchmarks where the event counts, but that leave the set open */
-    quantity_set unseen; /* parts that happen only where the set is left open: no evidence at all */
+    unsigned unexplained; /* benchmarks where the event counts, but that leave the sum open */
 };
 
-static struct fit try_set(const struct evidence *evidence, quantity_set set)
+static bool is_evidence(const struct evidence *evidence, size_t benchmark)
 {
-    struct fit fit = {.set = set};
-    quantity_set seen = 0;
+    return row_measured(evidence->survey, evidence->row, benchmark) &&
+           evidence->row->slopes[benchmark].count >= LEAST_SAMPLES;
+}
 
-    for (size_t i = 0; i < benchmark_count; i++) {
-        rate_t value = evidence->row[i].value * RATE_ONE / evidence->scale;
+static bool bounds_on(const struct evidence *evidence, size_t benchmark, struct sum sum,
+                      struct bounds *bounds)
+{
+    return expectation_bounds(&evidence->survey->workloads.at[benchmark].expectation, sum, bounds);
+}
+
+static struct fit try_sum(const struct evidence *evidence, struct sum sum)
+{
+    struct fit fit = {.sum = sum};
+
+    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+        rate_t value =
+            MIN(evidence->row->slopes[i].value, LARGEST_RATE * 1000) * RATE_ONE / evidence->scale;
         struct bounds bounds;
 
-        if (evidence->workloads[i].skip || evidence->row[i].count < LEAST_SAMPLES)
+        if (!is_evidence(evidence, i))
             continue;
-        const struct expectation *expectation = &evidence->workloads[i].expectation;
-        if (!expectation_bounds(expectation, set, &bounds)) {
-            fit.unexplained += value > PERCENT(5);
-            fit.unseen |= expectation_exercises(expectation) & set;
-            continue;
-        }
-        seen |= expectation_exercises(expectation);
-        if (!in_range(bounds.allowed, value))
-            fit.misfit +=
-                MIN(MAX(bounds.allowed.low - value, value - bounds.allowed.high), WORST_MISFIT);
+        fit.unexplained += !bounds_on(evidence, i, sum, &bounds) && value > CLEAR_SIGNAL;
+        fit.misfit +=
+            MIN(MAX(range_gap(bounds.allowed, (struct range){value, value}), 0), WORST_MISFIT);
     }
-    fit.unseen &= ~seen;
     return fit;
 }
 
-/* Changes one quantity at a time, for as long as that helps. */
-static struct fit climb(const struct evidence *evidence, quantity_set start, quantity_set movable)
+static struct sum without_absent(const struct evidence *evidence, struct sum sum)
 {
-    struct fit best = try_set(evidence, start);
+    struct sum present = sum;
+
+    vec_for_each (addend, &sum) {
+        if (quantity_of(evidence->quantities, addend)->absent)
+            present =
+                sum_with(evidence->arena, present, (struct addend){.quantity = addend->quantity});
+    }
+    return present;
+}
+
+static struct sum find_movable(const struct evidence *evidence)
+{
+    struct sum movable = evidence->claim;
+
+    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+        if (!is_evidence(evidence, i) || evidence->row->slopes[i].value <= STILL)
+            continue;
+        vec_for_each (stated, &evidence->survey->workloads.at[i].expectation.singles) {
+            size_t quantity = stated->sum.at->quantity;
+
+            if (stated->range.high && stated->range.high < UNBOUNDED &&
+                movable.count < MOST_MOVABLE && !sum_find(movable, quantity))
+                movable = sum_with(evidence->arena, movable,
+                                   (struct addend){quantity, .times = RATE_ONE});
+        }
+    }
+    return movable;
+}
+
+/* Adds or removes one quantity at a time, for as long as that helps. `family` may be NULL for all.
+ */
+static struct fit climb(const struct evidence *evidence, struct sum start, const char *family)
+{
+    struct fit best = try_sum(evidence, start);
 
     for (bool improved = true; improved && best.misfit;) {
-        quantity_set from = best.set;
+        struct sum from = best.sum;
 
         improved = false;
-        for_each_bit (quantity, movable) {
-            struct fit fit = try_set(evidence, from ^ BIT(quantity));
+        vec_for_each (movable, &evidence->movable) {
+            struct addend change = {
+                movable->quantity, .times = sum_find(from, movable->quantity) ? 0 : movable->times};
 
+            if (family && !text_equal(family, quantity_of(evidence->quantities, movable)->family))
+                continue;
+
+            struct fit fit = try_sum(evidence, sum_with(evidence->arena, from, change));
             if (fit.misfit < best.misfit) {
                 best = fit;
                 improved = true;
@@ -67,103 +113,178 @@ static struct fit climb(const struct evidence *evidence, quantity_set start, qua
     return best;
 }
 
-static bool better(const struct evidence *evidence, struct fit a, struct fit b)
+static struct sum required(const struct evidence *evidence, struct sum sum)
 {
-    if (a.misfit || a.unseen || !(a.set & ~QS_INCIDENTAL))
-        return false;
-    if (!b.set || a.unexplained != b.unexplained)
-        return !b.set || a.unexplained < b.unexplained;
-    return bit_count(a.set ^ evidence->claim) < bit_count(b.set ^ evidence->claim);
+    return sum_required(evidence->arena, evidence->quantities, sum);
 }
 
-quantity_set diagnose_quantity(quantity_set claim, const struct workload *workloads,
-                               const struct slope *row)
+static size_t distance(const struct evidence *evidence, struct sum sum)
 {
-    /* Cores and boxes are measured on different benchmarks, which say nothing of each other. */
-    quantity_set visible = quantities_possible() & (claim & QS_DRAM ? QS_DRAM : ~QS_DRAM);
-    /* Most benchmarks leave wrong paths open, so those would "explain" anything. */
-    quantity_set movable = visible & ~QS_WRONG_PATH;
-    struct evidence evidence = {workloads, row, RATE_ONE, claim};
+    return sum_less(evidence->arena, sum, evidence->claim).count +
+           sum_less(evidence->arena, required(evidence, evidence->claim), sum).count;
+}
+
+static void consider(const struct evidence *evidence, struct fit fit, struct fit *best)
+{
+    if (fit.misfit || !required(evidence, fit.sum).count)
+        return;
+    if (!best->sum.count || fit.unexplained < best->unexplained ||
+        (fit.unexplained == best->unexplained &&
+         distance(evidence, fit.sum) < distance(evidence, best->sum)))
+        *best = fit;
+}
+
+/* The sum that explains the row on every benchmark, nearest to the claim, or an empty one. */
+static struct sum find_sum(const struct evidence *evidence)
+{
     struct fit best = {0};
-    const struct fit climbs[] = {
-        climb(&evidence, claim, movable & (family_of(claim)->set)),
-        climb(&evidence, claim, movable),
-        climb(&evidence, 0, movable),
-    };
 
-    for (size_t i = 0; i < named_quantity_count; i++) {
-        struct fit fit = try_set(&evidence, named_quantities[i].set & visible);
-
-        if (better(&evidence, fit, best))
-            best = fit;
+    vec_for_each (named, &evidence->quantities->list) {
+        if (sum_common(evidence->arena, named->sum, evidence->movable).count)
+            consider(evidence, try_sum(evidence, without_absent(evidence, named->sum)), &best);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(climbs); i++) {
-        if (better(&evidence, climbs[i], best))
-            best = climbs[i];
-    }
-    return best.set;
+    consider(evidence,
+             climb(evidence, evidence->claim, sum_family(evidence->quantities, evidence->claim)),
+             &best);
+    consider(evidence, climb(evidence, evidence->claim, NULL), &best);
+    consider(evidence, climb(evidence, (struct sum){0}, NULL), &best);
+    return best.sum;
 }
 
-rate_t diagnose_scale(quantity_set claim, const struct workload *workloads, const struct slope *row)
+/* A factor by which the row is the claim, or 0. */
+static rate_t find_scale(struct evidence evidence)
 {
-    for (size_t i = 0; i < benchmark_count; i++) {
-        struct evidence evidence = {workloads, row, .claim = claim};
+    for (size_t i = 0; i < evidence.survey->workloads.count; i++) {
+        rate_t value = evidence.row->slopes[i].value;
         struct bounds bounds;
 
-        if (!row[i].count || !expectation_bounds(&workloads[i].expectation, claim, &bounds) ||
-            bounds.ideal.low < PERCENT(40) || row[i].value > 1000 * RATE_ONE)
+        if (!is_evidence(&evidence, i) || !bounds_on(&evidence, i, evidence.claim, &bounds) ||
+            bounds.ideal.low < PERCENT(40) || value > LARGEST_RATE)
             continue;
-        evidence.scale = row[i].value * RATE_ONE / bounds.ideal.high;
-        if (evidence.scale >= PERCENT(5) && !try_set(&evidence, claim).misfit)
+        evidence.scale = value * RATE_ONE / bounds.nominal;
+        if (evidence.scale >= CLEAR_SIGNAL && !try_sum(&evidence, evidence.claim).misfit)
             return evidence.scale;
     }
     return 0;
 }
 
-static const char *describe_peak(struct arena *arena, const struct workload *workloads,
-                                 const struct slope *row)
+/* The whole coefficient for one part that suits a benchmark which has it, and fits best. */
+static struct fit fit_coefficient(const struct evidence *evidence, struct fit best,
+                                  struct addend part)
+{
+    struct sum rest =
+        sum_with(evidence->arena, best.sum, (struct addend){.quantity = part.quantity});
+
+    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+        struct bounds own, others;
+
+        if (!is_evidence(evidence, i) || !bounds_on(evidence, i, rest, &others) ||
+            !bounds_on(evidence, i, quantity_of(evidence->quantities, &part)->sum, &own) ||
+            !own.ideal.low)
+            continue;
+        part.times = (evidence->row->slopes[i].value - others.nominal + own.nominal / 2) /
+                     own.nominal * RATE_ONE;
+        if (part.times <= 0 || part.times > LARGEST_RATE)
+            continue;
+
+        struct fit fit = try_sum(evidence, sum_with(evidence->arena, rest, part));
+        best = fit.misfit < best.misfit ? fit : best;
+    }
+    return best;
+}
+
+/* The claim with other coefficients, if that explains the row; else an empty sum. */
+static struct sum find_coefficients(const struct evidence *evidence)
+{
+    struct sum parts = required(evidence, evidence->claim);
+    struct fit best = try_sum(evidence, evidence->claim);
+
+    vec_for_each (part, &parts)
+        best = best.misfit ? fit_coefficient(evidence, best, *part) : best;
+    return best.misfit || sum_equal(best.sum, evidence->claim) ? (struct sum){0} : best.sum;
+}
+
+static const char *describe_peak(struct arena *arena, const struct survey *survey,
+                                 const struct row *row)
 {
     size_t peak = 0;
 
-    for (size_t i = 0; i < benchmark_count; i++) {
-        if (row[i].value > row[peak].value)
-            peak = i;
-    }
+    for (size_t i = 0; i < survey->workloads.count; i++)
+        peak = row->slopes[i].value > row->slopes[peak].value ? i : peak;
     return format(arena, "follows no quantity that the benchmarks know; it is highest on %s, at %s",
-                  workloads[peak].benchmark->name, format_rate(arena, row[peak].value, 3));
+                  survey->workloads.at[peak].benchmark->name,
+                  format_rate(arena, row->slopes[peak].value, 3));
 }
 
-const char *diagnose(struct arena *arena, quantity_set claim, const struct workload *workloads,
-                     const struct slope *row)
+static const char *phrase(const struct evidence *evidence, struct sum sum)
 {
-    if (never_moves(row))
-        return claim & QS_DRAM ? "never moves beyond its idle rate, on any benchmark"
-                               : "never moves, on any benchmark";
-    if (claim & quantities_possible())
-        claim &= quantities_possible();
+    return sum_phrase(evidence->arena, evidence->quantities, sum);
+}
 
-    quantity_set real = diagnose_quantity(claim, workloads, row);
-    if (!real || real == claim) {
-        rate_t scale = diagnose_scale(claim, workloads, row);
-
-        return scale ? format(arena, "follows %s, but counts %s for each",
-                              quantity_phrase(arena, claim), format_rate(arena, scale, 2))
-                     : describe_peak(arena, workloads, row);
-    }
-
-    quantity_set lacking = claim & ~real & ~QS_INCIDENTAL, surplus = real & ~claim;
+static struct diagnosis describe_difference(const struct evidence *evidence, struct sum real)
+{
+    struct arena *arena = evidence->arena;
+    struct sum claim = evidence->claim, shared = sum_common(arena, real, claim);
+    struct sum lacking = sum_less(arena, required(evidence, claim), real),
+               surplus = sum_less(arena, real, claim);
     struct buffer text = {.arena = arena};
 
-    if (!(real & claim & ~QS_INCIDENTAL))
-        return format(arena, "follows %s, not %s", quantity_phrase(arena, real),
-                      quantity_phrase(arena, claim));
-    buffer_printf(&text, "counts %s%s", quantity_phrase(arena, real & claim),
-                  surplus ? "" : " only");
-    if (lacking)
-        buffer_printf(&text, "; misses %s", quantity_phrase(arena, lacking));
-    if (lacking == BIT(Q_COND_NOT_TAKEN) && !surplus)
+    if (!required(evidence, shared).count)
+        return (struct diagnosis){
+            format(arena, "follows %s, not %s", phrase(evidence, real), phrase(evidence, claim)),
+            FOLLOWS_OTHERS};
+    buffer_printf(&text, "counts %s%s", phrase(evidence, shared), surplus.count ? "" : " only");
+    if (lacking.count)
+        buffer_printf(&text, "; misses %s", phrase(evidence, lacking));
+    if (lacking.count == 1 && !surplus.count &&
+        text_equal(quantity_of(evidence->quantities, lacking.at)->name, "cond-not-taken-branches"))
         buffer_puts(&text, " (taken only)");
-    if (surplus)
-        buffer_printf(&text, "; counts too much: also %s", quantity_phrase(arena, surplus));
-    return text.text;
+    if (surplus.count)
+        buffer_printf(&text, "; counts too much: also %s", phrase(evidence, surplus));
+    return (struct diagnosis){text.text, FOLLOWS_CLAIM};
+}
+
+static struct diagnosis explain(struct evidence *evidence)
+{
+    struct arena *arena = evidence->arena;
+    struct sum present = without_absent(evidence, evidence->claim);
+
+    evidence->claim = present.count ? present : evidence->claim;
+    evidence->movable = find_movable(evidence);
+
+    struct sum real = find_sum(evidence);
+    if (real.count && distance(evidence, real))
+        return describe_difference(evidence, real);
+
+    rate_t scale = find_scale(*evidence);
+    if (scale)
+        return (struct diagnosis){format(arena, "follows %s, but counts %s for each",
+                                         phrase(evidence, evidence->claim),
+                                         format_rate(arena, scale, 2)),
+                                  FOLLOWS_CLAIM};
+    real = find_coefficients(evidence);
+    if (real.count)
+        return (struct diagnosis){format(arena, "has other coefficients: it counts %s",
+                                         sum_name(arena, evidence->quantities, real)),
+                                  FOLLOWS_CLAIM};
+    return (struct diagnosis){describe_peak(arena, evidence->survey, evidence->row),
+                              FOLLOWS_NOTHING};
+}
+
+struct diagnosis diagnose(struct arena *arena, const struct survey *survey, const struct row *row)
+{
+    struct arena scratch = {0};
+    struct evidence evidence = {
+        &scratch,         survey, row, survey_quantities(survey), row->request.event.claim,
+        .scale = RATE_ONE};
+
+    if (row_never_moves(survey, row))
+        return (struct diagnosis){.text = row->request.box
+                                              ? "never moves beyond its idle rate, on any benchmark"
+                                              : "never moves, on any benchmark"};
+
+    struct diagnosis diagnosis = explain(&evidence);
+    diagnosis.text = text_copy(arena, diagnosis.text);
+    arena_release(&scratch);
+    return diagnosis;
 }

@@ -1,16 +1,15 @@
 /* What an event really counts, read from its row of slopes. */
 #pragma once
 
-#include "lib/measure/survey.h"
+#include "lib/judge/verdict.h"
 
-/* The sum of quantities that explains the row on every benchmark, nearest to the claim, or 0. */
-quantity_set diagnose_quantity(quantity_set claim, const struct workload *workloads,
-                               const struct slope *row);
+struct diagnosis {
+    const char *text; /* such as "counts calls only; misses returns" */
+    enum {
+        FOLLOWS_NOTHING,
+        FOLLOWS_OTHERS, /* a sum that has no part of the claim */
+        FOLLOWS_CLAIM,  /* in part, with more, or with other coefficients */
+    } follows;
+};
 
-/* A factor by which the row is the claim, or 0. */
-rate_t diagnose_scale(quantity_set claim, const struct workload *workloads,
-                      const struct slope *row);
-
-/* Either of those in words, such as "follows ..., but misses ...". */
-const char *diagnose(struct arena *arena, quantity_set claim, const struct workload *workloads,
-                     const struct slope *row);
+struct diagnosis diagnose(struct arena *arena, const struct survey *survey, const struct row *row);

@@ -1,120 +1,49 @@
-#include "lib/judge/report.h"
-
-#include "lib/base/record.h"
-#include "lib/judge/diagnosis.h"
-#include "lib/judge/retake.h"
+/* The records of `validate`. */
+#include "lib/judge/explanation.h"
+#include "lib/judge/validation.h"
 
 #define NOTABLE_NOISE PERCENT(1)
-#define CHECKS_SHOWN  6 /* of one event, unless verbose; the records have them all */
+#define BUSY_AT_REST  PERCENT(50)
+#define CHECKS_SHOWN  6 /* of one verdict, unless verbose; the records have them all */
 
 static const struct view verdict_view = {"verdict",
                                          "{event<43} {code<11} {checks>6} {verdict}[ in socket "
                                          "{socket}][ on {counter_name}][ ({reason})]",
                                          .table = true};
-static const struct view quiet_check_view = {.type = "check"};
-static const struct view check_view = {
-    "check",
-    .layout = "    {benchmark<21} {verdict}:[ measured {measured},] expected {range} ({reason})"};
+static const struct view relation_view = {
+    "relation", "{name<55} {checks>6} {verdict}[ in socket {socket}][ ({reason})]", .table = true};
 static const struct view diagnosis_view = {"diagnosis", .layout = "    diagnosis: {text}"};
 
-static struct judgement judge(const struct validation *validation, const struct subject *subject,
-                              const struct survey *survey, size_t row)
+static struct check_subject check_subject_in(const struct scope *scope, const char *event,
+                                             const char *claim)
 {
-    return judge_event(validation->arena, validation->meter->target, &subject->request,
-                       survey->workloads, survey_row(survey, row));
+    const struct target *target = scope->sampler->target;
+
+    return (struct check_subject){event,
+                                  claim,
+                                  .cpu = target->cpu.index,
+                                  .where =
+                                      target->pmu.borrowed ? COUNTER_UNKNOWN : COUNTER_OF_SLOPE,
+                                  .of_socket = scope->topology,
+                                  .socket = scope->socket};
 }
 
-/* The counter that a row was measured on. */
-static unsigned counter_of(const struct survey *survey, size_t row)
+static void emit_checks(const struct validation *validation, struct arena *arena,
+                        const struct check_subject *subject, const struct judgement *judgement)
 {
-    return survey_row(survey, row)->counter;
-}
+    size_t shown = 0;
 
-/* Counters on which some event has just passed. */
-static u64 proven_counters(const struct validation *validation, const enum verdict *verdicts)
-{
-    u64 proven = 0;
+    vec_for_each (check, &judgement->checks) {
+        bool telling = check->verdict == judgement->verdict && check->verdict > VERDICT_PASS &&
+                       !check->unproven;
 
-    vec_for_each (subject, &validation->subjects->list) {
-        if (*verdicts++ == VERDICT_PASS)
-            proven |= BIT(counter_of(&validation->survey, subject->row));
+        check_emit(arena, subject, check,
+                   validation->verbose || (telling && shown++ < CHECKS_SHOWN) ? &check_line_view
+                                                                              : NULL);
     }
-    return proven;
 }
 
-static bool measure_suspects(struct validation *validation)
-{
-    const struct target *target = validation->meter->target;
-    struct subjects *subjects = validation->subjects;
-    enum verdict *verdicts = ARENA_NEW(validation->arena, enum verdict, subjects->list.count);
-    request_list suspects = {0};
-
-    /* An operating system would put them back on the same counters. */
-    if (target->pmu.lent)
-        return true;
-    for (size_t i = 0; i < subjects->list.count; i++) {
-        const struct subject *subject = &subjects->list.at[i];
-
-        if (!subject->obstacle)
-            verdicts[i] = judge(validation, subject, &validation->survey, subject->row).verdict;
-    }
-
-    u64 proven = proven_counters(validation, verdicts);
-    vec_for_each (subject, &subjects->list) {
-        struct request request = subject->request;
-        struct demand demand;
-
-        if (*verdicts++ != VERDICT_FAIL)
-            continue;
-        u64 first = BIT(counter_of(&validation->survey, subject->row));
-        request.only = (proven & GENERAL_COUNTERS & ~first ? proven : ALL_COUNTERS) & ~first;
-        if (demand_build(validation->arena, &target->table, &target->pmu, &request, &demand))
-            continue;
-        vec_push(validation->arena, &suspects, request);
-        subject->second_row = suspects.count;
-    }
-    if (suspects.count)
-        say("Trying what failed on other counters.\n");
-    return !suspects.count ||
-           survey_run(validation->meter, validation->arena, &suspects, &validation->second);
-}
-
-bool validation_measure(struct validation *validation)
-{
-    request_list requests = {0};
-
-    vec_for_each (subject, &validation->subjects->list) {
-        subject->row = requests.count;
-        if (!subject->obstacle)
-            vec_push(validation->arena, &requests, subject->request);
-    }
-    return !requests.count ||
-           (survey_run(validation->meter, validation->arena, &requests, &validation->survey) &&
-            retake_blurred(validation->meter, &requests, &validation->survey) &&
-            measure_suspects(validation));
-}
-
-static void emit_check(const struct validation *validation, const struct subject *subject,
-                       const struct check *check, bool shown)
-{
-    const struct bounds *bounds = &check->bounds;
-    bool placed = check->verdict != VERDICT_SKIP && !validation->meter->target->pmu.lent;
-
-    EMIT(shown ? &check_view : &quiet_check_view, TEXT("event", subject->request.label),
-         HEX("code", subject->request.event.config),
-         TEXT("benchmark", check->workload->benchmark->name), RATE("expected", bounds->nominal),
-         RATE("low", bounds->allowed.low), RATE("high", bounds->allowed.high),
-         TEXT("range", range_text(validation->arena, bounds->allowed)),
-         null_unless(check->slope->count, RATE("measured", check->slope->value)),
-         TEXT("verdict", verdict_names[check->verdict]), TEXT("reason", check->reason),
-         TEXT("claim", subject->claim_name), NUMBER("cpu", validation->meter->target->cpu.index),
-         only_if(subject->request.box, NUMBER("socket", validation->socket)),
-         null_unless(placed, NUMBER("counter", check->slope->counter)),
-         RATES("samples", check->slope->samples, check->slope->count));
-}
-
-static void note_noise(struct validation *validation, const struct subject *subject,
-                       const struct check *check)
+static void note_noise(struct validation *validation, const char *event, const struct check *check)
 {
     rate_t excess = check->slope->value - check->bounds.ideal.high;
 
@@ -123,108 +52,147 @@ static void note_noise(struct validation *validation, const struct subject *subj
     validation->noise.checks++;
     if (excess > validation->noise.most) {
         validation->noise.most = excess;
-        validation->noise.event = subject->request.label;
-        validation->noise.benchmark = check->workload->benchmark->name;
+        validation->noise.event = event;
+        validation->noise.benchmark = format(validation->arena, "%s", check->benchmark);
     }
 }
 
-/* Whether this run has seen the encoding fail that claim, under any name. */
-static bool has_failed(const struct validation *validation, const struct event *event)
+/* The one command that judges just this again. */
+static const char *repeat_command(const struct validation *validation, struct arena *arena,
+                                  const struct scope *scope, const char *claim, const char *name)
 {
-    /* A box's event is reported by itself. */
-    if (!validation->subjects)
-        return false;
-    vec_for_each (subject, &validation->subjects->list) {
-        const struct event *tried = &subject->request.event;
+    unsigned cpu = scope->sampler->target->cpu.index;
+    word_list words = {0};
 
-        if (!subject->obstacle && tried->config == event->config &&
-            tried->config1 == event->config1 && tried->claim == event->claim &&
-            judge(validation, subject, &validation->survey, subject->row).verdict == VERDICT_FAIL)
-            return true;
+    vec_push(arena, &words, format(arena, "validate"));
+    if (claim)
+        vec_push(arena, &words, format(arena, "--claim"));
+    vec_push(arena, &words, format(arena, "%s%s%s", claim ? claim : "", claim ? "=" : "", name));
+    vec_for_each (word, validation->options)
+        vec_push(arena, &words, *word);
+    if (scope->topology || cpu != platform_boot_cpu()) {
+        vec_push(arena, &words, format(arena, "--cpu"));
+        vec_push(arena, &words, format(arena, "%u", cpu));
     }
-    return false;
+    return words_join(arena, words.at, words.count);
 }
 
-/* Another encoding that the tables give for the same claim, or else the way to find one. */
-static const char *right_code(const struct validation *validation, const struct event *failed)
+static void judge_other_ring(struct arena *arena, const struct survey *survey,
+                             const struct subject *subject, struct judgement *judgement)
 {
-    const struct target *target = validation->meter->target;
-    const struct table *table = &target->table;
+    const struct check *inside = judgement->checks.at;
 
-    for (unsigned generic = 0; generic < 2; generic++) {
-        vec_for_each (written, &table->events) {
-            struct event event;
+    while (!subject->other_ring->cells[inside->index])
+        inside++;
 
-            if (!!written->target == generic && table_resolve(table, written, &event) &&
-                event.claim == failed->claim && !event.unsupported &&
-                (event.config != failed->config || event.config1 != failed->config1) &&
-                !has_failed(validation, &event))
-                return format(validation->arena, "; for this claim the tables have 0x%llx (%s)",
-                              event.config, written->name);
-        }
+    rate_t ceiling = bounds_exact(&inside->bounds) ? 0 : inside->slope->value / 20;
+    struct check check = {
+        .slope = &subject->other_ring->slopes[inside->index],
+        .bounds.allowed = {-ceiling, ceiling},
+        .benchmark = format(arena, "%s:%s", survey->workloads.at[inside->index].benchmark->name,
+                            subject->request.in_user_mode ? "k" : "u"),
+    };
+    check_judge(arena, &check);
+    judgement_add(arena, judgement, check);
+}
+
+/* Counting too few is no fault of the event's while a box that may have the rest is out of sight.
+ */
+static const char *blind_spot(struct arena *arena, const struct scope *scope,
+                              const struct subject *subject, const struct judgement *judgement)
+{
+    vec_for_each (check, &judgement->checks) {
+        if (check->verdict == VERDICT_FAIL && check->slope->value > check->bounds.allowed.high)
+            return NULL;
     }
-    return target->pmu.backend->code_spaces && !(failed->claim & QS_DRAM)
-               ? format(validation->arena, "; 'scan %s' looks for the right code",
-                        quantity_name(validation->arena, failed->claim))
-               : "";
+    vec_for_each (box, &scope->topology->boxes) {
+        if (box->unreachable && box->socket == scope->socket && box->type == subject->request.box)
+            return format(arena, "it counts too few, but %s, which was skipped, may have the rest",
+                          box->name);
+    }
+    return NULL;
 }
 
-static const char *explain_failure(const struct validation *validation,
-                                   const struct subject *subject)
+static struct judgement judge_subject(struct arena *arena, const struct survey *survey,
+                                      const struct subject *subject)
 {
-    struct arena *arena = validation->arena;
-    const struct backend *backend = validation->meter->target->pmu.backend;
-    const struct survey *survey = &validation->survey;
-    const struct event *event = &subject->request.event;
-    const struct slope *row = survey_row(survey, subject->row);
-    const char *text = diagnose(arena, event->claim, survey->workloads, row);
-    size_t second = subject->second_row;
+    if (subject->obstacle || subject->row->obstacle)
+        return (struct judgement){.reason = subject->obstacle ? subject->obstacle
+                                                              : subject->row->obstacle};
 
-    if (second &&
-        judge(validation, subject, &validation->second, second - 1).verdict == VERDICT_PASS)
-        return format(arena, "%s is %s, not the code: there the event %s, but on %s it passes",
-                      backend->counter_name(arena, row->counter),
-                      never_moves(row) ? "dead" : "at fault", text,
-                      backend->counter_name(arena, counter_of(&validation->second, second - 1)));
-    return format(arena, "%s%s%s%s%s%s", text, right_code(validation, event),
-                  event->errata ? "; the vendor notes errata " : "",
-                  event->errata ? event->errata : "",
-                  event->unsettled ? "; the code is unsettled: " : "",
-                  event->unsettled ? event->unsettled : "");
+    struct judgement judgement = judge_row(arena, survey, subject->row);
+    if (subject->other_ring)
+        judge_other_ring(arena, survey, subject, &judgement);
+    if (subject->row->resting > BUSY_AT_REST)
+        note("'%s' counts while the CPUs rest, as a clock does; up to %s for each line was taken "
+             "off",
+             subject->request.label, format_rate(arena, subject->row->resting, 2));
+
+    const char *unseen = subject->request.box && judgement.verdict == VERDICT_FAIL
+                             ? blind_spot(arena, &survey->scope, subject, &judgement)
+                             : NULL;
+    return unseen ? (struct judgement){.reason = unseen} : judgement;
 }
 
-enum verdict validation_report(struct validation *validation, const struct subject *subject)
+void report_event(struct validation *validation, const struct survey *survey,
+                  const struct agenda *agenda, const struct subject *subject)
 {
-    const struct target *target = validation->meter->target;
+    const struct scope *scope = &survey->scope;
     const struct request *request = &subject->request;
-    struct judgement judgement = {.reason = subject->obstacle};
-    size_t shown = 0;
+    const struct backend *backend = request_pmu(scope->sampler->target, request)->backend;
+    struct arena arena = {0};
+    struct check_subject about = check_subject_in(scope, request->label, subject->claim_name);
+    struct judgement judgement = judge_subject(&arena, survey, subject);
+    bool pinned = request->only != ALL_COUNTERS;
 
-    if (!subject->obstacle)
-        judgement = judge(validation, subject, &validation->survey, subject->row);
-    EMIT(&verdict_view, TEXT("event", request->label), HEX("code", request->event.config),
-         TEXT("claim", subject->claim_name), TEXT("family", family_of(request->event.claim)->name),
+    about.code = request->event.config;
+    EMIT(&verdict_view, TEXT("event", request->label), HEX("code", about.code),
+         TEXT("claim", about.claim),
+         TEXT("family", sum_family(survey_quantities(survey), request->event.claim)),
          TEXT("verdict", verdict_names[judgement.verdict]), TEXT("reason", judgement.reason),
          NUMBER("checks", judgement.checks.count - judgement.tally[VERDICT_SKIP]),
-         NUMBER("cpu", target->cpu.index),
-         only_if(request->box, NUMBER("socket", validation->socket)),
-         only_if(request->only != ALL_COUNTERS,
-                 TEXT("counter_name", target->pmu.backend->counter_name(
-                                          validation->arena, lowest_bit(request->only)))));
-
-    vec_for_each (check, &judgement.checks) {
-        bool telling =
-            check->verdict == judgement.verdict && check->verdict > VERDICT_PASS && !check->hollow;
-
-        emit_check(validation, subject, check,
-                   validation->verbose || (telling && shown++ < CHECKS_SHOWN));
-        note_noise(validation, subject, check);
-    }
+         NUMBER("cpu", about.cpu), only_if(request->box, NUMBER("socket", scope->socket)),
+         only_if(pinned,
+                 TEXT("counter_name", backend->counter_name(&arena, lowest_bit(request->only)))),
+         TEXT("repeat", repeat_command(validation, &arena, scope,
+                                       subject->by_option ? about.claim : NULL, request->text)));
+    emit_checks(validation, &arena, &about, &judgement);
+    vec_for_each (check, &judgement.checks)
+        note_noise(validation, request->label, check);
     if (judgement.verdict == VERDICT_FAIL)
         EMIT(&diagnosis_view, TEXT("event", request->label),
-             TEXT("text", explain_failure(validation, subject)), TEXT("claim", subject->claim_name),
-             NUMBER("cpu", target->cpu.index));
-    return judgement.verdict;
+             TEXT("text", explain_failure(&arena, survey, agenda, subject)),
+             TEXT("claim", about.claim), NUMBER("cpu", about.cpu));
+    validation->events[judgement.verdict]++;
+    if (!scope->topology)
+        validation->observe(validation->observer,
+                            pinned ? format(validation->arena, "%s on counter %u", request->label,
+                                            lowest_bit(request->only))
+                                   : request->label,
+                            judgement.verdict);
+    arena_release(&arena);
+}
+
+void report_relation(struct validation *validation, const struct survey *survey,
+                     const struct relation_subject *subject)
+{
+    const struct scope *scope = &survey->scope;
+    const struct relation *relation = subject->relation;
+    struct arena arena = {0};
+    struct check_subject about = check_subject_in(scope, relation->name, relation->text);
+    struct judgement judgement = relation_judge(&arena, survey, subject);
+
+    about.where = COUNTER_UNKNOWN;
+    EMIT(&relation_view, TEXT("name", relation->name), TEXT("text", relation->text),
+         TEXT("verdict", verdict_names[judgement.verdict]), TEXT("reason", judgement.reason),
+         NUMBER("checks", judgement.checks.count), NUMBER("cpu", about.cpu),
+         only_if(scope->topology, NUMBER("socket", scope->socket)),
+         TEXT("repeat", repeat_command(validation, &arena, scope, NULL, relation->name)));
+    emit_checks(validation, &arena, &about, &judgement);
+    validation->relations[judgement.verdict]++;
+    if (!scope->topology)
+        validation->observe(validation->observer, relation->name, judgement.verdict);
+    arena_release(&arena);
 }
 
 void validation_remarks(const struct validation *validation)
@@ -236,5 +204,5 @@ void validation_remarks(const struct validation *validation)
              (u64)validation->noise.checks,
              format_rate(validation->arena, validation->noise.most, 3), validation->noise.event,
              validation->noise.benchmark);
-    meter_report(validation->meter, validation->arena);
+    sampler_report(validation->sampler, validation->arena);
 }

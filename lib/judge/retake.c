@@ -1,68 +1,52 @@
 #include "lib/judge/retake.h"
 
-#include "lib/judge/verdict.h"
-
 #define LONGER 16 /* times, which cuts the scatter to a quarter */
 
-static bool blurred(struct arena *arena, const struct workload *workload, quantity_set claim,
-                    const struct slope *slope)
+static bool is_blurred(const struct survey *survey, const struct row *row, size_t benchmark)
 {
-    struct check check = {.slope = slope};
+    const struct slope *slope = &row->slopes[benchmark];
+    struct bounds bounds;
+    const char *doubt;
 
-    if (slope->count < LEAST_SAMPLES ||
-        !expectation_bounds(&workload->expectation, claim, &check.bounds) ||
-        bounds_exact(&check.bounds))
-        return false;
-    check_judge(arena, &check);
-    return check.verdict == VERDICT_INCONCLUSIVE;
+    return slope->count >= LEAST_SAMPLES &&
+           expectation_bounds(&survey->workloads.at[benchmark].expectation,
+                              row->request.event.claim, &bounds) &&
+           !bounds_exact(&bounds) &&
+           slope_verdict(slope, bounds.allowed, &doubt) == VERDICT_INCONCLUSIVE;
 }
 
-static bool retake_benchmark(struct meter *meter, struct arena *arena, const request_list *requests,
-                             struct survey *survey, size_t benchmark)
+bool retake_blurred(const struct survey *survey, const row_list *rows)
 {
-    request_list again = {0};
-    VEC(struct slope *) homes = {0};
+    struct arena arena = {0};
+    /* A copy, since a benchmark that is too large at this length is not lost at the other. */
+    struct survey longer = *survey;
+    row_list again = {0}, originals = {0};
 
-    for (size_t i = 0; i < requests->count; i++) {
-        struct slope *slope = &survey->slopes[i * benchmark_count + benchmark];
-        struct request request = requests->at[i];
+    longer.arena = &arena;
+    longer.method.iterations *= LONGER;
+    vec_unshare(&arena, &longer.workloads);
+    vec_for_each (row, rows) {
+        struct row *copy = NULL;
 
-        if (!blurred(arena, &survey->workloads[benchmark], request.event.claim, slope))
-            continue;
-        request.only = BIT(slope->counter);
-        vec_push(arena, &again, request);
-        vec_push(arena, &homes, slope);
+        for (size_t i = 0; i < survey->workloads.count && !(*row)->request.box; i++) {
+            if (!is_blurred(survey, *row, i))
+                continue;
+            if (!copy) {
+                copy = survey_add_row(&longer, &again, (*row)->request);
+                copy->request.only = BIT((*row)->slopes[i].counter);
+                vec_push(&arena, &originals, *row);
+            }
+            copy->cells[i] = CELL_DUE;
+        }
     }
-    if (!homes.count)
-        return true;
 
-    const struct target *target = meter->target;
-    struct workload *workload = ARENA_NEW(arena, struct workload, 1);
-    struct slope *slopes = ARENA_NEW(arena, struct slope, again.count);
-    struct schedule schedule;
-
-    if (!schedule_build(arena, &target->table, &target->pmu, &again, SMI_ALWAYS, &schedule) ||
-        !meter_load(meter, arena, &benchmarks[benchmark], 0, workload) ||
-        (!workload->skip && !meter_measure(meter, &schedule, workload, slopes, 1)))
-        return false;
-    for (size_t i = 0; i < homes.count; i++) {
-        if (slopes[i].count >= LEAST_SAMPLES)
-            *homes.at[i] = slopes[i];
+    bool good = survey_run(&longer, &again, false);
+    for (size_t row = 0; good && row < again.count; row++) {
+        for (size_t i = 0; i < survey->workloads.count; i++) {
+            if (again.at[row]->slopes[i].count >= LEAST_SAMPLES)
+                originals.at[row]->slopes[i] = again.at[row]->slopes[i];
+        }
     }
-    return true;
-}
-
-bool retake_blurred(struct meter *meter, const request_list *requests, struct survey *survey)
-{
-    bool good = true;
-
-    meter->method.iterations *= LONGER;
-    for (size_t i = 0; good && i < benchmark_count; i++) {
-        struct arena arena = {0};
-
-        good = retake_benchmark(meter, &arena, requests, survey, i);
-        arena_release(&arena);
-    }
-    meter->method.iterations /= LONGER;
+    arena_release(&arena);
     return good;
 }

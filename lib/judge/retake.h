@@ -1,10 +1,10 @@
 #pragma once
 
-#include "lib/measure/survey.h"
+#include "lib/judge/verdict.h"
 
 /*
  * Short runs of a noisy event scatter, and near the edge of a range they fall on both sides of it.
  * This measures each such slope once more with longer runs, on the same counter, and keeps the new
  * one whichever way it falls. Exact counts are never retaken: their scatter is itself the finding.
  */
-bool retake_blurred(struct meter *meter, const request_list *requests, struct survey *survey);
+bool retake_blurred(const struct survey *survey, const row_list *rows);

@@ -1,180 +1,205 @@
 #include "lib/judge/subjects.h"
 
-#include "lib/base/format.h"
-#include "lib/pmu/demand.h"
+#include "lib/base/sort.h"
+#include "lib/base/text.h"
+#include "lib/judge/claim.h"
 #include "lib/tables/box_names.h"
 #include "lib/tables/syntax.h"
-#include "lib/tables/terms.h"
 
-static void add(struct subjects *subjects, struct request request, const char *claim_name,
-                const char *obstacle)
+#define BOX_FAMILY "uncore" /* as a pattern, it takes in all that is about boxes */
+
+static void add(struct subjects *subjects, struct subject subject)
 {
-    const struct table *table = request.box ? &request.box->table : &subjects->target->table;
-    const struct pmu *pmu = request.box ? &table->pmu : &subjects->target->pmu;
-    subject_list *list = request.box ? &subjects->of_boxes : &subjects->list;
-    struct subject subject = {request, claim_name, .obstacle = obstacle};
-    struct demand demand = {0};
+    struct request *request = &subject.request;
+    struct agenda *agenda = request->box ? &subjects->boxes : &subjects->core;
+    const char *overlap =
+        sum_overlap(subjects->arena, &subjects->target->table.quantities, request->event.claim);
+    u64 counters = 0;
 
+    if (overlap)
+        warn("the claim of '%s' %s", request->label, overlap);
     /* A twin code on another counter would prove nothing about this one. */
-    subject.request.event.literal = true;
+    request->event.literal = true;
+    request->in_user_mode = request->rings == RING_USER;
+    if (!subject.obstacle && request->rings == RING_KERNEL && !runner_is_privileged())
+        subject.obstacle = "a process cannot run benchmarks in kernel mode";
     if (!subject.obstacle)
-        subject.obstacle = event_obstacle(subjects->arena, pmu, &request.event);
-    if (!subject.obstacle)
-        subject.obstacle = demand_build(subjects->arena, table, pmu, &subject.request, &demand);
+        subject.obstacle = request_obstacle(subjects->arena, subjects->target, request, &counters);
 
     if (subject.obstacle || !subjects->every_counter) {
-        vec_push(subjects->arena, list, subject);
+        vec_push(subjects->arena, &agenda->events, subject);
         return;
     }
-    for_each_bit (counter, demand_counters(&demand)) {
-        subject.request.only = BIT(counter);
-        vec_push(subjects->arena, list, subject);
+    for_each_bit (counter, counters) {
+        request->only = BIT(counter);
+        vec_push(subjects->arena, &agenda->events, subject);
     }
 }
 
-static const struct named_quantity *family_named(const char *name)
+struct chooser {
+    struct subjects *subjects;
+    const struct table *root;
+    const word_list *patterns;
+    VEC(const char *) families; /* in the order of their first quantities */
+    struct index family_index;
+};
+
+static bool is_family(const struct chooser *chooser, const char *pattern)
 {
-    for (size_t i = 0; i < family_count; i++) {
-        if (text_equal(families[i].name, name))
-            return &families[i];
-    }
-    return NULL;
+    return index_find(&chooser->family_index, pattern) != NOT_FOUND;
 }
 
-static bool matches(const char *pattern, const struct table *table, const struct event *event)
+static bool matches(const struct chooser *chooser, const char *pattern, const struct table *table,
+                    const struct event *event)
 {
-    const struct named_quantity *family = family_named(pattern);
-
+    if (table->box && (text_equal(pattern, table->pmu.name) || text_equal(pattern, BOX_FAMILY)))
+        return true;
+    if (!is_family(chooser, pattern))
+        return text_matches(pattern, event->name);
     /* An event with no claim may belong to any family of its kind of PMU. */
-    if (family && !event->claim)
-        return !table->box == !(family->set & QS_DRAM);
-    if (table->box && text_equal(pattern, table->pmu.name))
-        return true;
-    return family ? family_of(event->claim) == family : text_matches(pattern, event->name);
+    if (!event->claim.count)
+        return !table->box && !text_equal(pattern, BOX_FAMILY);
+    return text_equal(pattern, sum_family(&chooser->root->quantities, event->claim));
 }
 
-static bool check_pattern(struct subjects *subjects, const char *pattern)
+static bool check_pattern(const struct chooser *chooser, const char *pattern)
 {
-    const struct table *table = &subjects->target->table;
+    struct subjects *subjects = chooser->subjects;
     struct suggestion suggestion = {.typed = pattern};
-    const struct named_quantity *family = family_named(pattern);
-    const struct table *part;
+    const struct table *table;
 
-    if (family && !(family->set & QS_DRAM))
+    if (is_family(chooser, pattern) && !text_equal(pattern, BOX_FAMILY))
         return true;
-    subjects->boxes_too |= uncore_is_meant(table, pattern);
-    if (family)
-        return table->uncore || cannot_measure("no table describes this processor's boxes, so none "
-                                               "is touched; give one with --table");
-    for_each_part (part, table) {
-        vec_for_each (event, &part->events) {
-            if (!event_is_withdrawn(event) && matches(pattern, part, event))
+    vec_for_each (relation, &chooser->root->relations) {
+        if (text_equal(pattern, relation->name))
+            return true;
+    }
+    subjects->boxes_too |= uncore_is_meant(chooser->root, pattern);
+    if (text_equal(pattern, BOX_FAMILY))
+        return chooser->root->uncore ||
+               cannot_measure("no table describes this processor's boxes, so none "
+                              "is touched; give one with --table");
+    for_each_table (table, chooser->root) {
+        vec_for_each (event, &table->events) {
+            if (!event_is_withdrawn(event) && matches(chooser, pattern, table, event))
                 return true;
         }
     }
-    for (size_t i = 0; i < family_count; i++)
-        suggestion_offer(&suggestion, families[i].name);
+    vec_for_each (relation, &chooser->root->relations) {
+        if (text_matches(pattern, relation->name))
+            return true;
+        suggestion_offer(&suggestion, relation->name);
+    }
+    vec_for_each (family, &chooser->families)
+        suggestion_offer(&suggestion, *family);
     return bad_input("no event or family matches '%s'%s", pattern,
                      suggestion_text(subjects->arena, &suggestion,
-                                     event_suggestion(subjects->arena, table, pattern)));
+                                     event_suggestion(subjects->arena, chooser->root, pattern)));
 }
 
-/* Adds the wanted events of one family, generic names or vendor's. With no family it counts. */
-static void add_family(struct subjects *subjects, const struct table *table,
-                       const word_list *patterns, const struct named_quantity *family, bool generic)
+struct choice {
+    size_t rank; /* of its family, with generic names first */
+    const struct event *written;
+};
+
+static bool choice_before(const void *left, const void *right)
 {
+    const struct choice *a = left, *b = right;
+
+    return a->rank != b->rank ? a->rank < b->rank : a->written < b->written;
+}
+
+static void add_events(const struct chooser *chooser, const struct table *table)
+{
+    struct subjects *subjects = chooser->subjects;
+    const struct quantities *quantities = &chooser->root->quantities;
+    VEC(struct choice) choices = {0};
+    struct event event;
+
     vec_for_each (written, &table->events) {
-        struct event event;
-        bool wanted = !patterns->count;
+        bool wanted = !chooser->patterns->count;
 
-        if (!!written->target != generic || event_is_withdrawn(written))
+        if (event_is_withdrawn(written))
             continue;
+        table_resolve(table, written, &event);
+        vec_for_each (pattern, chooser->patterns)
+            wanted |= matches(chooser, *pattern, table, &event);
+        if (wanted && event.claim.count)
+            vec_push(subjects->arena, &choices,
+                     (struct choice){2 * index_find(&chooser->family_index,
+                                                    sum_family(quantities, event.claim)) +
+                                         !written->target,
+                                     written});
+        subjects->unclaimed += wanted && !event.claim.count;
+    }
+    sort(choices.at, choices.count, sizeof(*choices.at), choice_before);
+    vec_for_each (choice, &choices) {
+        const struct event *written = choice->written;
         bool resolved = table_resolve(table, written, &event);
-        vec_for_each (pattern, patterns)
-            wanted |= matches(*pattern, table, &event);
-        if (!wanted || family_of(event.claim) != family)
-            continue;
-
         struct request request = request_for(written->name, event);
+
         request.box = table->box;
         request.instances = ALL_INSTANCES;
-        if (!family)
-            subjects->unclaimed++;
-        else
-            add(subjects, request,
-                written->target ? written->name : quantity_name(subjects->arena, event.claim),
-                resolved ? NULL : "no table defines the event that it stands for");
+        add(subjects,
+            (struct subject){
+                request,
+                written->target ? written->name
+                                : sum_name(subjects->arena, quantities, event.claim),
+                .obstacle = resolved ? NULL : "no table defines the event that it stands for"});
     }
+}
+
+/* A pattern chooses a relation by its name, or by that of one of its events. */
+static bool names_relation(const char *pattern, const struct relation *relation)
+{
+    bool named = text_matches(pattern, relation->name);
+
+    vec_for_each (term, &relation->terms)
+        named |= term->event && text_matches(pattern, term->event);
+    return named;
+}
+
+static void add_relation(const struct chooser *chooser, const struct relation *relation)
+{
+    struct subjects *subjects = chooser->subjects;
+    bool named = false, all_boxes = false;
+
+    vec_for_each (pattern, chooser->patterns) {
+        named |= names_relation(*pattern, relation);
+        all_boxes |= text_equal(*pattern, BOX_FAMILY);
+    }
+    if (chooser->patterns->count && !named && !all_boxes)
+        return;
+
+    struct relation_subject subject = relation_prepare(subjects->arena, subjects->target, relation);
+    bool of_boxes = requests_name_boxes(&subject.requests);
+    if (named || of_boxes == all_boxes)
+        vec_push(subjects->arena, &(of_boxes ? &subjects->boxes : &subjects->core)->relations,
+                 subject);
 }
 
 bool subjects_from_table(struct subjects *subjects, const word_list *patterns)
 {
-    const struct table *part;
+    struct chooser chooser = {subjects, &subjects->target->table, .patterns = patterns};
+    const struct table *table;
 
+    vec_for_each (quantity, &chooser.root->quantities.list) {
+        if (is_family(&chooser, quantity->family))
+            continue;
+        index_add(subjects->arena, &chooser.family_index, quantity->family, chooser.families.count);
+        vec_push(subjects->arena, &chooser.families, quantity->family);
+    }
     vec_for_each (pattern, patterns) {
-        if (!check_pattern(subjects, *pattern))
+        if (!check_pattern(&chooser, *pattern))
             return false;
     }
-    for_each_part (part, &subjects->target->table) {
-        for (size_t i = 0; i <= family_count && (subjects->boxes_too || !part->box); i++) {
-            add_family(subjects, part, patterns, i < family_count ? &families[i] : NULL, true);
-            add_family(subjects, part, patterns, i < family_count ? &families[i] : NULL, false);
-        }
+    for_each_table (table, chooser.root) {
+        if (subjects->boxes_too || !table->box)
+            add_events(&chooser, table);
     }
+    vec_for_each (relation, &chooser.root->relations)
+        add_relation(&chooser, relation);
     return true;
-}
-
-/* What perf's generic names mean, for a CPU whose tables do not say: a new part has no such lines.
- */
-static const struct {
-    const char *name, *quantity;
-} portable_claims[] = {
-    {"branch-instructions", "branches"},
-    {"dtlb-loads", "loads"},
-    {"dtlb-stores", "stores"},
-    {"dtlb-load-misses", "load-walks"},
-    {"dtlb-store-misses", "store-walks"},
-    {"l1-dcache-loads", "loads"},
-    {"l1-dcache-stores", "stores"},
-    {"l1-dcache-load-misses", "l1-load-misses"},
-    {"llc-loads", "l2-load-misses"},
-    {"llc-load-misses", "loads-from-memory"},
-};
-
-bool claim_parse(struct arena *arena, const struct table *table, const char *text,
-                 quantity_set *claim)
-{
-    const char *wrong = quantity_parse(arena, text, claim);
-    const struct box_type *box =
-        wrong && !table_find(table, text) ? box_type_of_event(table, text) : NULL;
-    const struct table *owner = box ? &box->table : table;
-    const struct event *named = table_find(owner, text);
-    struct suggestion suggestion = {.typed = text};
-    struct event event;
-
-    if (!wrong)
-        return true;
-    if (named && table_resolve(owner, named, &event) && event.claim) {
-        *claim = event.claim;
-        return true;
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(portable_claims); i++) {
-        if (text_equal(portable_claims[i].name, text))
-            return !quantity_parse(arena, portable_claims[i].quantity, claim);
-        suggestion_offer(&suggestion, portable_claims[i].name);
-    }
-    if (named)
-        return bad_input("'%s' claims no quantity; see 'list quantities'", text);
-
-    for (size_t i = 0; i < named_quantity_count; i++)
-        suggestion_offer(&suggestion, named_quantities[i].name);
-    vec_for_each (generic, &table->events) {
-        if (generic->target && table_resolve(table, generic, &event) && event.claim)
-            suggestion_offer(&suggestion, generic->name);
-    }
-    if (!suggestion.best || strchr(text, '+'))
-        return bad_input("%s", wrong);
-    return bad_input("unknown quantity '%s'%s", text, suggestion_text(arena, &suggestion, ""));
 }
 
 bool subjects_add_claim(struct subjects *subjects, const char *text)
@@ -183,7 +208,7 @@ bool subjects_add_claim(struct subjects *subjects, const char *text)
     char *events = text_copy(subjects->arena, text);
     const char *name = text_split(&events, '=');
     request_list requests = {0};
-    quantity_set claim;
+    struct sum claim;
 
     if (!events)
         return bad_input("--claim takes QUANTITY=EVENT, such as branches=r00c4, not '%s'", text);
@@ -197,7 +222,7 @@ bool subjects_add_claim(struct subjects *subjects, const char *text)
                              request->text, box_type_name(request->box));
         request->event.claim = claim;
         request->group = 0;
-        add(subjects, *request, name, NULL);
+        add(subjects, (struct subject){*request, name, .by_option = true});
     }
     return true;
 }

@@ -2,35 +2,43 @@
 #pragma once
 
 #include "lib/base/lines.h"
-#include "lib/measure/target.h"
+#include "lib/judge/relation.h"
 
 struct subject {
     struct request request; /* its event carries the claim */
     const char *claim_name;
+    bool by_option;       /* it was given with --claim */
     const char *obstacle; /* why this CPU cannot count it, or NULL */
-    size_t row;           /* in the survey */
-    size_t second_row;    /* in the survey of suspects on other counters, plus one */
+
+    /* In the scope at hand. */
+    struct row *row;
+    struct row *elsewhere;  /* where it failed, on another counter; or NULL */
+    struct row *other_ring; /* in the ring that it must not count; or NULL */
 };
 
-typedef VEC(struct subject) subject_list;
+/* What one kind of scope judges. */
+struct agenda {
+    VEC(struct subject) events;
+    VEC(struct relation_subject) relations;
+};
 
 /* Start with `arena`, `target` and `every_counter`. */
 struct subjects {
     struct arena *arena;
     const struct target *target;
     bool every_counter;
-    subject_list list; /* of the core */
-    subject_list of_boxes;
+    struct agenda core, boxes;
     bool boxes_too;   /* some pattern was meant for them */
     size_t unclaimed; /* events that were asked for but claim nothing */
 };
 
-/* The claimed events that match any pattern, or all of the core's, family by family. */
+static inline bool agenda_is_empty(const struct agenda *agenda)
+{
+    return !agenda->events.count && !agenda->relations.count;
+}
+
+/* The claimed events, family by family, and the relations that match any pattern, or the core's. */
 bool subjects_from_table(struct subjects *subjects, const word_list *patterns);
 
 /* "QUANTITY=EVENT", where the quantity may be given by an event's name. */
 bool subjects_add_claim(struct subjects *subjects, const char *text);
-
-/* A sum of quantities, or what the table's event of that name claims. A mistake is reported. */
-bool claim_parse(struct arena *arena, const struct table *table, const char *text,
-                 quantity_set *claim);

@@ -1,138 +1,175 @@
-#include "lib/measure/sampler.h"
+#include "lib/base/format.h"
+#include "lib/hw/sockets.h"
+#include "lib/measure/rounds.h"
 
-#include "lib/base/status.h"
-#include "lib/bench/stop.h"
-
-/* A run that is longer than the time between SMIs is hit however often it is retaken. */
-#define ATTEMPTS 8
-
-struct trial {
-    struct kernel_call call; /* first, so that it leads back here */
-    struct sampler *sampler;
-    const struct reg *sampled;
-    struct executor executor;
-    struct series *series;
-    struct routine routine;
-    struct stop stop;
-    const char *obstacle;
-};
-
-static bool run_routine(struct trial *trial)
+bool can_stop_prefetchers(const struct pmu *pmu)
 {
-    trial->stop = exec_port.run(trial->sampler->harness, &trial->routine);
-    return trial->stop.kind == STOP_RETURNED;
+    return pmu->backend && pmu->features & pmu->backend->prefetch_feature;
 }
 
-/* The routine was built with this gate in it. */
-static fault_t run_for_executor(const struct gate *gate, struct kernel_call *call)
+void program_stop_prefetchers(struct program *program, const struct pmu *pmu)
 {
-    (void)gate;
-    return !run_routine((struct trial *)call);
+    const struct backend *backend = pmu->backend;
+
+    program_write(program, PHASE_SETUP,
+                  (struct reg_write){"prefetcher control", backend->prefetch_control,
+                                     backend->prefetch_off, .keep = ~backend->prefetch_off,
+                                     .verify = backend->prefetch_off});
 }
 
-static void build(struct trial *trial, enum length length)
+/* A program with no core event can still see SMIs, where that takes no counter. */
+static void watch_for_smis(const struct pmu *pmu, struct program *program)
 {
-    const struct experiment *experiment = trial->sampler->experiment;
-    const struct gate *gate = &trial->executor.gate;
+    struct program bare = {.arena = program->arena};
 
-    trial->routine =
-        routine_build(trial->sampler->harness, &experiment->snippet, experiment->copies[length],
-                      (struct window){gate->start_count ? gate : NULL, trial->sampled});
-}
-
-static bool warm_up(struct trial *trial, u64 runs)
-{
-    while (runs--) {
-        if (!executor_sample(&trial->executor, &trial->call))
-            return false;
+    vec_for_each (read, &program->reads) {
+        if (read->request == SMI_WATCH)
+            return;
     }
+    pmu->backend->encode(pmu, &(struct pass){0}, &bare);
+    vec_for_each (read, &bare.reads)
+        program_read(program, *read);
+}
+
+/* The reads that `plan` does not have in the mode of these rounds are passed over. */
+static bool take(struct rounds *rounds, const struct plan *plan)
+{
+    const struct sampling *sampling = rounds->sampling;
+    struct sampler *sampler = rounds->sampler;
+    struct workload *workload = sampling->workload;
+    const struct executor *executor = &(rounds->far ? rounds->far : rounds->trial)->executor;
+    const struct program *program = executor->program;
+
+    rounds->trial->benchmark = sampling->length_by_length ? NULL : workload->benchmark->name;
+    if (!rounds_take(rounds)) {
+        if (rounds->trial->stop.kind != STOP_RETURNED)
+            workload->skip.reason = "its code did not run to its end";
+        return false;
+    }
+    if (rounds->overrun && !sampling->length_by_length)
+        return cannot_measure(
+            "%s ran through over half of its %u bits in one short run of %s, so "
+            "it may have wrapped",
+            program->pmu->backend->counter_name(program->arena, rounds->overrun->counter),
+            rounds->overrun->bits, workload->benchmark->name);
+
+    for (size_t i = 0; i < program->reads.count; i++) {
+        size_t reading = program->reads.at[i].request;
+
+        if (reading == SMI_WATCH ||
+            (plan && plan->requests->at[plan->readings.at[reading].request].in_user_mode !=
+                         rounds->user_mode))
+            continue;
+        rounds->series[i].rounds = rounds->taken;
+        rounds->series[i].counter = program->reads.at[i].counter;
+        sampling->collect(sampling, reading, &rounds->series[i]);
+    }
+    sampler->disturbance.unwatched |=
+        plan && !executor->watching && !sampler->target->pmu.backend->no_smis;
+    sampler->passes++;
     return true;
 }
 
-static bool take_sample(struct trial *trial)
+bool sampler_run_program(struct sampler *sampler, const struct program *program,
+                         const struct reg *sampled, const struct sampling *sampling)
 {
-    for (unsigned attempt = 1; executor_sample(&trial->executor, &trial->call); attempt++) {
-        if (!trial->executor.smi || attempt == ATTEMPTS) {
-            trial->sampler->disturbed += trial->executor.smi;
+    struct workload *workload = sampling->workload;
+    struct rounds *rounds = ARENA_NEW(program->arena, struct rounds, 1);
+
+    *rounds = (struct rounds){sampler, sampling,
+                              trial_new(sampler->target, program, workload->runner, workload->cpu),
+                              .sampled = sampled};
+    return take(rounds, NULL);
+}
+
+/* One pass of the parts that a CPU of one socket must program. */
+struct stage {
+    struct sampler *sampler;
+    const struct plan *plan;
+    const struct sampling *sampling;
+    size_t pass;
+    unsigned home, socket; /* `home` is that of the workload's CPU */
+};
+
+static void encode_stage(const struct stage *stage, struct program *program)
+{
+    vec_for_each (part, &stage->plan->parts) {
+        bool by_msr = part->box && part->box->type->layout.space == SPACE_MSR;
+
+        if ((by_msr ? part->box->socket : stage->home) == stage->socket)
+            plan_encode(part, stage->pass, program);
+    }
+}
+
+static bool wants_mode(const struct plan *plan, const struct program *program, bool user_mode)
+{
+    vec_for_each (read, &program->reads) {
+        if (read->request != SMI_WATCH &&
+            plan->requests->at[plan->readings.at[read->request].request].in_user_mode == user_mode)
             return true;
-        }
-        trial->sampler->retaken++;
     }
     return false;
 }
 
-static bool measure(struct trial *trial, enum length length)
+static bool run_stage(const struct stage *stage, struct arena *arena, bool user_mode)
 {
-    const struct experiment *experiment = trial->sampler->experiment;
-    const u64 *readings = trial->sampler->harness->readings;
+    const struct target *target = stage->sampler->target;
+    const struct plan *plan = stage->plan;
+    struct workload *workload = stage->sampling->workload;
+    struct program near = {.arena = arena}, far = near;
+    struct program *counting = stage->socket == stage->home ? &near : &far;
 
-    build(trial, length);
-    if (!warm_up(trial, experiment->warm_ups))
+    if (workload->prefetchers_off)
+        program_stop_prefetchers(&near, &target->pmu);
+    encode_stage(stage, counting);
+    if (!wants_mode(plan, counting, user_mode))
+        return true;
+    if (plan->topology) {
+        watch_for_smis(&target->pmu, &near);
+        watch_for_smis(&target->pmu, &far);
+    }
+
+    struct rounds *rounds = ARENA_NEW(arena, struct rounds, 1);
+    *rounds = (struct rounds){stage->sampler, stage->sampling,
+                              trial_new(target, &near, workload->runner, workload->cpu),
+                              .user_mode = user_mode};
+    if (counting == &far)
+        rounds->far = trial_new(target, &far, NULL, topology_cpu(plan->topology, stage->socket));
+    return take(rounds, plan);
+}
+
+bool sampler_run(struct sampler *sampler, const struct plan *plan, const struct sampling *sampling)
+{
+    struct stage stage = {sampler, plan, .sampling = sampling};
+    struct cpu_location where = {0};
+    bool boxes = plan->topology && !plan->topology->none, good = true;
+
+    if (boxes && !cpu_locate(sampling->workload->cpu, &where))
         return false;
-    for (size_t sample = 0; sample < experiment->measurements; sample++) {
-        if (!take_sample(trial))
-            return false;
-        for (size_t i = 0; i < trial->executor.program->reads.count; i++)
-            trial->series[i].counts[length][sample] =
-                (s64)(trial->sampled ? readings[1] - readings[0] : trial->executor.counts[i]);
+    stage.home = where.socket;
+    for (; good && stage.pass < plan->passes; stage.pass++) {
+        for_each_bit (socket, (boxes ? plan->topology->sockets : 0) | BIT(stage.home)) {
+            struct arena arena = {0};
+
+            stage.socket = (unsigned)socket;
+            good = good && run_stage(&stage, &arena, false) && run_stage(&stage, &arena, true);
+            arena_release(&arena);
+        }
     }
-    return true;
+    return good;
 }
 
-static bool initialise(struct trial *trial)
+void sampler_report(const struct sampler *sampler, struct arena *arena)
 {
-    struct sampler *sampler = trial->sampler;
-    const struct experiment *experiment = sampler->experiment;
+    const struct pmu *pmu = &sampler->target->pmu;
+    const struct disturbance *disturbance = &sampler->disturbance;
 
-    sampler->initialised = true;
-    if (experiment->snippet.parts[PART_ONE_TIME_INIT].size) {
-        trial->routine = routine_build_one_time(sampler->harness, &experiment->snippet);
-        if (!run_routine(trial))
-            return false;
-    }
-    if (experiment->initial_warm_ups)
-        build(trial, LONGER);
-    return warm_up(trial, experiment->initial_warm_ups);
-}
-
-static void run_trial(void *argument)
-{
-    struct trial *trial = argument;
-
-    if (executor_open(&trial->executor) && (trial->sampler->initialised || initialise(trial)) &&
-        measure(trial, SHORTER))
-        measure(trial, LONGER);
-    executor_close(&trial->executor);
-}
-
-static void enter(void *argument)
-{
-    struct trial *trial = argument;
-
-    trial->obstacle = exec_port.enter(trial->sampler->harness, run_trial, trial);
-}
-
-struct series *sampler_run(struct sampler *sampler, struct arena *arena,
-                           const struct program *program, const struct reg *sampled)
-{
-    struct trial trial = {.call.run = run_for_executor,
-                          .sampler = sampler,
-                          .sampled = sampled,
-                          .series = ARENA_NEW(arena, struct series, program->reads.count + 1)};
-
-    for (size_t i = 0; i < program->reads.count; i++) {
-        for (enum length length = 0; length < LENGTHS; length++)
-            trial.series[i].counts[length] =
-                ARENA_NEW(arena, s64, sampler->experiment->measurements);
-    }
-    executor_init(arena, &trial.executor, program);
-    if (!job_run(sampler->cpu, NULL, enter, &trial))
-        return NULL;
-    if (trial.obstacle)
-        cannot_measure("cannot run the code: %s", trial.obstacle);
-    else if (trial.stop.kind != STOP_RETURNED)
-        stop_report(&trial.stop, sampler->harness, &sampler->experiment->snippet, &trial.routine);
-    else if (executor_report(arena, &trial.executor))
-        return trial.series;
-    return NULL;
+    if (pmu->held)
+        note("%s is using %s, which pmukit left alone", pmu_holder(pmu),
+             counter_names(arena, pmu->backend, pmu->held));
+    if (disturbance->dropped)
+        note("%s hit %llu of %llu runs, which were dropped and repeated", executor_disturbances,
+             disturbance->dropped, disturbance->runs);
+    if (disturbance->unwatched)
+        note("%s could not be seen here, so no run was dropped for one", executor_disturbances);
 }

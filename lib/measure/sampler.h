@@ -1,40 +1,70 @@
-/* Runs the user's code at two lengths under one register program. */
+/* The one sampler: a plan and a workload go in, and counts at a few lengths of run come out. */
 #pragma once
 
-#include "lib/bench/harness.h"
-#include "lib/pmu/executor.h"
+#include "lib/bench/workload.h"
+#include "lib/pmu/plan.h"
 
-enum length {
-    SHORTER,
-    LONGER,
-    LENGTHS,
+/* How much SMIs disturbed a command. */
+struct disturbance {
+    u64 runs, dropped;
+    u64 kept;       /* for want of clean ones */
+    bool unwatched; /* some pass had no way to see them */
 };
 
-struct experiment {
-    struct snippet snippet;
-    size_t copies[LENGTHS];
-    size_t measurements;
-    u64 warm_ups, initial_warm_ups;
-};
-
-/* Start with the first three members set and the harness open. It serves one command. */
+/* What the measurements of one command have in common. */
 struct sampler {
-    const struct experiment *experiment;
-    struct harness *harness;
-    unsigned cpu;
-    bool initialised; /* the one-time init and the initial warm-up have run */
-    u64 retaken,
-        disturbed; /* runs that an SMI hit: those dropped, and those kept for want of better */
+    struct target *target;
+    u64 seed;
+    bool prefetchers_off;
+    struct disturbance disturbance;
+    u64 passes; /* how often the counters have been programmed */
 };
 
-/* The counts of one of a program's reads: `measurements` at each length, in the order taken. */
+struct run_length {
+    size_t copies;     /* of the code */
+    u64 loop_count;    /* rounds of a loop around them, or 0 */
+    size_t iterations; /* in all */
+};
+
+/* One reading's counts: `rounds` at each length, in the order taken. */
 struct series {
-    s64 *counts[LENGTHS];
+    s64 *counts[MAX_ROUTINES];
+    size_t rounds;
+    unsigned counter;
 };
 
-/*
- * One job. Returns a series for each read, or NULL with an error reported. With `sampled`, the
- * program has that one read and no gate, and the routine reads the register itself.
- */
-struct series *sampler_run(struct sampler *sampler, struct arena *arena,
-                           const struct program *program, const struct reg *sampled);
+struct sampling {
+    struct workload *workload;
+    struct run_length lengths[MAX_ROUTINES];
+    unsigned points; /* how many of those there are */
+    size_t rounds;
+    size_t pieces; /* a count is the sum of so many runs, so that no counter goes full circle */
+
+    /*
+     * Usually a round takes each length once, and is dropped if SMIs keep hitting it. With this, it
+     * is as in nanoBench: one length after the other, each after its warm-ups, and no round is
+     * lost.
+     */
+    bool length_by_length;
+    u64 warm_ups, initial_warm_ups; /* runs */
+
+    /* Gets each reading's counts, which last until it returns. */
+    void (*collect)(const struct sampling *sampling, size_t reading, const struct series *series);
+    void *collector;
+};
+
+/* Runs every pass. False if an error was reported; code that faults also gets a `skip`. */
+bool sampler_run(struct sampler *sampler, const struct plan *plan, const struct sampling *sampling);
+
+/* The same for a program of no plan. With `sampled`, the routine itself makes its one read. */
+bool sampler_run_program(struct sampler *sampler, const struct program *program,
+                         const struct reg *sampled, const struct sampling *sampling);
+
+/* Whether the kit can switch this PMU's prefetchers off. */
+bool can_stop_prefetchers(const struct pmu *pmu);
+
+/* Appends the write that does so. */
+void program_stop_prefetchers(struct program *program, const struct pmu *pmu);
+
+/* Tells the user of dropped runs, and of counters that firmware holds. */
+void sampler_report(const struct sampler *sampler, struct arena *arena);

@@ -1,230 +1,165 @@
 #include "lib/measure/slope.h"
 
-#include "lib/base/format.h"
-#include "lib/base/keyboard.h"
 #include "lib/base/sort.h"
-#include "lib/pmu/executor.h"
 
-#define ATTEMPTS 12 /* at one run, before its round is given up */
+#define LONGEST_FACTOR (1 << (POINTS - 1))
 
 /* No event gains 2^16 in one iteration of a benchmark, so 2^(width - 16) of them cannot wrap. */
 #define HEADROOM_BITS 16
 #define NARROW_BITS   32
-#define PIECE_GRAIN   8 /* patterns state their share of ones in eighths */
 
-struct trial {
-    struct meter *meter;
-    struct workload *workload;
-    struct executor executor;
-    struct round (*rounds)[MAX_ROUNDS]; /* for each read of the program */
-    unsigned clean_rounds;
-    size_t pieces;                  /* that every run is cut into */
-    const struct reg_read *overrun; /* a narrow counter that came near to wrapping all the same */
-};
+/* A multiple of every number of copies, and of the eighths in which patterns state their ones. */
+#define GRAIN 16
 
-static bool warm_up(struct trial *trial, size_t iterations)
-{
-    return executor_idle(&trial->executor, workload_next(trial->workload, iterations));
-}
-
-/* Long and short runs have the same number of pieces, so that their overhead still cancels. */
-static size_t count_pieces(const struct program *program, size_t iterations)
-{
-    u64 longest = LONGEST_FACTOR * (u64)iterations, pieces = 1;
-
-    vec_for_each (read, &program->reads) {
-        if (read->request != SMI_WATCH && read->bits >= NARROW_BITS)
-            pieces = MAX(pieces, ((longest - 1) >> (read->bits - HEADROOM_BITS)) + 1);
-    }
-    return (size_t)pieces;
-}
-
-/* Adds up the pieces of one run. It stops early if an SMI hits one. */
-static bool take_run(struct trial *trial, unsigned point)
-{
-    struct executor *executor = &trial->executor;
-    size_t left = trial->meter->method.iterations << point;
-
-    for (size_t piece = 0; piece < trial->pieces; piece++) {
-        size_t to_come = trial->pieces - piece;
-        size_t length = to_come == 1 ? left : left / to_come / PIECE_GRAIN * PIECE_GRAIN;
-
-        if (!executor_sample(executor, workload_next(trial->workload, length)))
-            return false;
-        if (executor->smi)
-            break;
-        left -= length;
-        for (size_t i = 0; i < executor->program->reads.count; i++) {
-            const struct reg_read *read = &executor->program->reads.at[i];
-            u64 *total = &trial->rounds[i][trial->clean_rounds].counts[point];
-
-            *total = (piece ? *total : 0) + executor->counts[i];
-            if (read->bits <= NARROW_BITS && executor->counts[i] >> (read->bits - 1))
-                trial->overrun = read;
-        }
-    }
-    return true;
-}
-
-static bool take_point(struct trial *trial, unsigned point)
-{
-    struct executor *executor = &trial->executor;
-    struct meter *meter = trial->meter;
-
-    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (!take_run(trial, point))
-            return false;
-        meter->disturbance.runs++;
-        if (!executor->smi)
-            return true;
-        meter->disturbance.dropped++;
-        /* The handler has evicted some of the working set. */
-        warm_up(trial, meter->method.iterations);
-    }
-    return false;
-}
-
-static void run_trial(void *argument)
-{
-    struct trial *trial = argument;
-    const struct method *method = &trial->meter->method;
-
-    if (executor_open(&trial->executor) &&
-        warm_up(trial, MAX(trial->workload->warm_up, method->iterations))) {
-        /* This brings the gate's own code and data into the caches. */
-        executor_sample(&trial->executor, workload_next(trial->workload, method->iterations));
-        for (unsigned round = 0; round < method->rounds; round++) {
-            unsigned point = 0;
-
-            while (point < POINTS && take_point(trial, point))
-                point++;
-            trial->clean_rounds += point == POINTS;
-        }
-    }
-    executor_close(&trial->executor);
-}
-
-static rate_t rate_between(u64 from, u64 to, size_t iterations)
+static rate_t rate_between(s64 from, s64 to, size_t iterations)
 {
     /* Only a counter full of junk reaches the limit, which keeps the product within 64 bits. */
-    s64 limit = (s64)BIT(42), rise = (s64)(to - from);
+    s64 limit = (s64)BIT(42), rise = (s64)((u64)to - (u64)from);
 
     return MAX(MIN(rise, limit), -limit) * RATE_ONE / (s64)iterations;
 }
 
-struct slope slope_fit(const struct round *rounds, unsigned count, size_t n)
+struct slope slope_fit(const struct series *series, size_t n)
 {
-    struct slope slope = {.count = count, .straight = true};
+    struct slope slope = {
+        .count = (unsigned)series->rounds, .straight = true, .counter = series->counter};
     rate_t whole[MAX_ROUNDS], lower[MAX_ROUNDS], upper[MAX_ROUNDS];
 
-    for (unsigned i = 0; i < count; i++) {
-        const u64 *at = rounds[i].counts;
+    for (unsigned i = 0; i < slope.count; i++) {
+        s64 first = series->counts[0][i], second = series->counts[1][i],
+            third = series->counts[2][i];
 
-        slope.samples[i] = whole[i] = rate_between(at[0], at[2], 3 * n);
-        lower[i] = rate_between(at[0], at[1], n);
-        upper[i] = rate_between(at[1], at[2], 2 * n);
-        slope.straight &= 2 * (at[1] - at[0]) == at[2] - at[1];
+        slope.samples[i] = whole[i] = rate_between(first, third, 3 * n);
+        lower[i] = rate_between(first, second, n);
+        upper[i] = rate_between(second, third, 2 * n);
+        slope.straight &= 2 * ((u64)second - (u64)first) == (u64)third - (u64)second;
     }
-    if (count) {
-        slope.value = median(whole, count);
-        slope.lower = median(lower, count);
-        slope.upper = median(upper, count);
+    if (slope.count) {
+        slope.value = median(whole, slope.count);
+        slope.lower = median(lower, slope.count);
+        slope.upper = median(upper, slope.count);
     }
     return slope;
 }
 
-bool can_stop_prefetchers(const struct pmu *pmu)
+/* Junk is cut off where a thousand times it still fits. */
+static rate_t scaled(rate_t rate, rate_t times)
 {
-    return pmu->features & pmu->backend->prefetch_feature;
+    rate_t limit = (rate_t)BIT(46);
+
+    return rate_times(MAX(MIN(rate, limit), -limit), times);
 }
 
-struct program meter_program(const struct meter *meter, struct arena *arena)
+void slope_add(struct slope *sum, const struct slope *more, rate_t times, bool first)
 {
-    const struct backend *backend = meter->target->pmu.backend;
-    struct program program = {.arena = arena};
-
-    if (meter->method.prefetchers_off)
-        program_write(&program, PHASE_SETUP,
-                      (struct reg_write){"prefetcher control", backend->prefetch_control,
-                                         backend->prefetch_off, .keep = ~backend->prefetch_off,
-                                         .verify = backend->prefetch_off});
-    return program;
+    sum->count = first ? more->count : MIN(sum->count, more->count);
+    sum->straight = (first || sum->straight) && more->straight;
+    sum->counter = first ? more->counter : sum->counter;
+    sum->value += scaled(more->value, times);
+    sum->lower += scaled(more->lower, times);
+    sum->upper += scaled(more->upper, times);
+    for (unsigned i = 0; i < more->count; i++)
+        sum->samples[i] += scaled(more->samples[i], times);
 }
 
-bool meter_run(struct meter *meter, const struct program *program, struct workload *workload,
-               struct slope *slopes, size_t stride)
+struct slope slope_constant(rate_t value)
 {
-    const struct backend *backend = meter->target->pmu.backend;
-    struct arena *arena = program->arena;
-    struct trial trial = {.meter = meter, .workload = workload};
+    struct slope slope = {value, .count = MAX_ROUNDS, .lower = value, .upper = value,
+                          .straight = true};
 
-    executor_init(arena, &trial.executor, program);
-    trial.pieces = count_pieces(program, meter->method.iterations);
-    trial.rounds = arena_alloc(arena, program->reads.count, sizeof(*trial.rounds));
-    if (!job_run(meter->target->cpu.index, &workload->region, run_trial, &trial) ||
-        !executor_report(arena, &trial.executor))
-        return false;
-    if (trial.overrun)
-        return cannot_measure(
-            "%s ran through over half of its %u bits in one short run of %s, so it "
-            "may have wrapped",
-            backend->counter_name(arena, trial.overrun->counter), trial.overrun->bits,
-            workload->benchmark->name);
+    for (unsigned i = 0; i < MAX_ROUNDS; i++)
+        slope.samples[i] = value;
+    return slope;
+}
 
-    for (size_t i = 0; i < program->reads.count; i++) {
-        const struct reg_read *read = &program->reads.at[i];
+struct range slope_spread(const struct slope *slope)
+{
+    struct range range = {slope->value, slope->value};
 
-        if (read->request == SMI_WATCH)
-            continue;
+    for (unsigned i = 0; i < slope->count; i++)
+        range =
+            (struct range){MIN(range.low, slope->samples[i]), MAX(range.high, slope->samples[i])};
+    return range;
+}
 
-        struct slope *slope = &slopes[read->request * stride];
-        *slope = slope_fit(trial.rounds[i], trial.clean_rounds, meter->method.iterations);
-        slope->counter = read->counter;
+struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,
+                            const struct benchmark *benchmark, u64 size, struct method method)
+{
+    struct workload workload = {benchmark, sampler->seed, size,
+                                LONGEST_FACTOR * (size_t)align_up(method.iterations, GRAIN),
+                                .prefetchers_off = sampler->prefetchers_off};
+
+    workload_plan(arena, &workload, &sampler->target->table.quantities, &sampler->target->cpu);
+    return workload;
+}
+
+bool slopes_load(const struct sampler *sampler, struct arena *arena, struct workload *workload)
+{
+    unsigned cpu = sampler->target->cpu.index;
+    unsigned other = workload->benchmark->remote ? cpu_in_other_socket(cpu) : cpu;
+
+    if (other == NO_CPU)
+        workload->skip =
+            (struct skip){"no CPU of another socket is within reach", .for_good = true};
+    return workload_load(arena, workload, cpu, other);
+}
+
+struct workload *slopes_load_own(const struct sampler *sampler, struct arena *arena,
+                                 const char *name, struct method method)
+{
+    const struct benchmark *benchmark =
+        benchmark_named(arena, &sampler->target->table.benchmarks, name);
+    struct workload *workload = ARENA_NEW(arena, struct workload, 1);
+
+    if (!benchmark)
+        return NULL;
+    *workload = slopes_plan(sampler, arena, benchmark, 0, method);
+    return slopes_load(sampler, arena, workload) &&
+                   (!workload->skip.reason ||
+                    cannot_measure("cannot run %s: %s", name, workload->skip.reason))
+               ? workload
+               : NULL;
+}
+
+/* Long and short runs have the same number of pieces, so that their overhead still cancels. */
+static size_t count_pieces(const struct plan *plan, size_t iterations)
+{
+    u64 longest = LONGEST_FACTOR * (u64)iterations, pieces = 1;
+
+    vec_for_each (part, &plan->parts) {
+        unsigned width = part->schedule.pmu->width;
+
+        if (width >= NARROW_BITS)
+            pieces = MAX(pieces, ((longest - 1) >> (width - HEADROOM_BITS)) + 1);
     }
-    meter->disturbance.unwatched |= !trial.executor.watchful && !backend->no_smis;
-    meter->passes++;
-    return true;
+    return (size_t)pieces;
 }
 
-bool meter_measure(struct meter *meter, const struct schedule *schedule, struct workload *workload,
-                   struct slope *slopes, size_t stride)
+static void collect(const struct sampling *sampling, size_t reading, const struct series *series)
 {
-    bool good = true;
+    struct slope *slopes = sampling->collector;
 
-    for (size_t pass = 0; good && pass < schedule->count; pass++) {
-        struct arena scratch = {0};
-        struct program program = meter_program(meter, &scratch);
-
-        schedule_encode(schedule, pass, &program);
-        good = keyboard_interrupted()
-                   ? cannot_measure("stopped by a key; the registers are as they were found")
-                   : meter_run(meter, &program, workload, slopes, stride);
-        arena_release(&scratch);
-    }
-    return good;
+    slopes[reading] = slope_fit(series, sampling->lengths[0].iterations * sampling->pieces);
 }
 
-bool meter_load(struct meter *meter, struct arena *arena, const struct benchmark *benchmark,
-                u64 size, struct workload *workload)
+/* Code that does not loop gets more copies in the same loop, whose own instructions then cancel. */
+bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct workload *workload,
+                    struct method method, struct slope *slopes)
 {
-    *workload = (struct workload){benchmark, meter->seed, size,
-                                  .prefetchers_off = meter->method.prefetchers_off};
-    workload_plan(workload, &meter->target->cpu);
-    return workload_load(arena, workload, meter->target->cpu.index,
-                         MAX(LONGEST_FACTOR * meter->method.iterations, workload->warm_up));
-}
+    struct sampling sampling = {workload,
+                                .points = POINTS,
+                                .rounds = method.rounds,
+                                .pieces = count_pieces(plan, method.iterations),
+                                .warm_ups = 2,
+                                .collect = collect,
+                                .collector = slopes};
+    bool loops = workload->benchmark->loops;
+    size_t n = (size_t)align_up((method.iterations - 1) / sampling.pieces + 1,
+                                sampling.pieces > 1 ? GRAIN : workload->copies[0]);
 
-void meter_report(const struct meter *meter, struct arena *arena)
-{
-    const struct pmu *pmu = &meter->target->pmu;
-    const struct disturbance *disturbance = &meter->disturbance;
-
-    if (pmu->held)
-        note("%s is using %s, which pmukit left alone", pmu_holder(pmu),
-             counter_names(arena, pmu->backend, pmu->held));
-    if (disturbance->dropped)
-        note("%s hit %llu of %llu runs, which were dropped and repeated", executor_intruders,
-             disturbance->dropped, disturbance->runs);
-    if (disturbance->unwatched)
-        note("%s could not be seen here, so no run was dropped for one", executor_intruders);
+    for (unsigned point = 0; point < POINTS; point++)
+        sampling.lengths[point] = loops ? (struct run_length){1, 0, n << point}
+                                        : (struct run_length){workload->copies[point],
+                                                              n / workload->copies[0], n << point};
+    return sampler_run(sampler, plan, &sampling);
 }

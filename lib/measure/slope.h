@@ -1,21 +1,16 @@
-/*
- * A measurement is a slope, so that fixed overhead cancels: after a warm-up, each round counts runs
- * of N, 2N and 4N iterations. A run that an SMI hits is thrown away and repeated. A run so long
- * that a counter could go full circle is cut into pieces, and the counters are read after each.
- */
+/* A slope cancels fixed overhead: each round counts runs of N, 2N and 4N iterations. */
 #pragma once
 
-#include "lib/bench/benchmark.h"
-#include "lib/measure/target.h"
-#include "lib/pmu/schedule.h"
+#include "lib/measure/sampler.h"
 
-#define MAX_ROUNDS     10
-#define POINTS         3 /* N, 2N and 4N */
-#define LONGEST_FACTOR 4
+#define MAX_ROUNDS 10
+#define POINTS     3 /* N, 2N and 4N */
 
-struct round {
-    u64 counts[POINTS];
-};
+/* With fewer clean rounds than this, nothing is decided. */
+#define LEAST_SAMPLES 6
+
+/* The most that a counter may gain for each iteration and still be said not to move. */
+#define STILL PERCENT(1)
 
 struct slope {
     rate_t value;               /* the median of the samples */
@@ -26,7 +21,16 @@ struct slope {
     unsigned counter;
 };
 
-struct slope slope_fit(const struct round *rounds, unsigned count, size_t n);
+struct slope slope_fit(const struct series *series, size_t n);
+
+/* Adds a multiple of a slope to a sum, which starts as all zero and `first`. */
+void slope_add(struct slope *sum, const struct slope *more, rate_t times, bool first);
+
+/* A slope whose every sample is this value. */
+struct slope slope_constant(rate_t value);
+
+/* From the lowest sample to the highest. */
+struct range slope_spread(const struct slope *slope);
 
 /* The count for so many iterations. Noise can tilt the slope of next to nothing below zero. */
 static inline s64 slope_total(const struct slope *slope, s64 iterations)
@@ -37,42 +41,22 @@ static inline s64 slope_total(const struct slope *slope, s64 iterations)
 struct method {
     size_t iterations; /* N */
     unsigned rounds;
-    bool prefetchers_off;
 };
 
 /* Short enough that the longest run, from memory, lasts well under a millisecond. */
 #define STANDARD_METHOD ((struct method){.iterations = 512, .rounds = MAX_ROUNDS})
 
-/* How much SMIs disturbed a command. */
-struct disturbance {
-    u64 runs, dropped;
-    bool unwatched; /* some pass had no way to see them */
-};
+/* Plans a benchmark for the sampler's CPU and that method. `size` may be 0. */
+struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,
+                            const struct benchmark *benchmark, u64 size, struct method method);
 
-/* What the passes of one command have in common. */
-struct meter {
-    const struct target *target;
-    struct method method;
-    u64 seed;
-    struct disturbance disturbance;
-    u64 passes; /* how often the counters have been programmed */
-};
+/* Loads it to run on that CPU. It may come back skipped. */
+bool slopes_load(const struct sampler *sampler, struct arena *arena, struct workload *workload);
 
-/* Whether the kit can switch this PMU's prefetchers off. */
-bool can_stop_prefetchers(const struct pmu *pmu);
+/* Both, for one of the kit's own benchmarks. NULL if an error was reported. */
+struct workload *slopes_load_own(const struct sampler *sampler, struct arena *arena,
+                                 const char *name, struct method method);
 
-/* Plans and loads a benchmark in the arena. `size` may be 0. It may come back skipped. */
-bool meter_load(struct meter *meter, struct arena *arena, const struct benchmark *benchmark,
-                u64 size, struct workload *workload);
-
-/* Runs every pass. Request i's slope goes to slopes[i * stride]. Reports what goes wrong. */
-bool meter_measure(struct meter *meter, const struct schedule *schedule, struct workload *workload,
-                   struct slope *slopes, size_t stride);
-
-/* The same for one pass: a program that starts with what the method needs, and then running it. */
-struct program meter_program(const struct meter *meter, struct arena *arena);
-bool meter_run(struct meter *meter, const struct program *program, struct workload *workload,
-               struct slope *slopes, size_t stride);
-
-/* Tells the user of dropped runs, and of counters that firmware holds. */
-void meter_report(const struct meter *meter, struct arena *arena);
+/* Leaves a slope for each of the plan's readings. */
+bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct workload *workload,
+                    struct method method, struct slope *slopes);

@@ -1,57 +1,174 @@
 #include "lib/measure/survey.h"
 
 #include "lib/base/record.h"
+#include "lib/base/text.h"
 
-/* The passes in which some event claims one of these quantities. */
-static struct schedule passes_claiming(struct arena *arena, const struct schedule *all,
-                                       quantity_set quantities)
+void survey_plan(struct survey *survey)
 {
-    struct schedule some = *all;
+    const struct sampler *sampler = survey->scope.sampler;
 
-    some.passes = ARENA_NEW(arena, struct pass, all->count);
-    some.count = 0;
-    for (const struct pass *pass = all->passes; pass < all->passes + all->count; pass++) {
-        quantity_set claimed = 0;
-
-        for (size_t i = 0; i < pass->count; i++)
-            claimed |= pass->slots[i].demand->request->event.claim;
-        if (claimed & quantities)
-            some.passes[some.count++] = *pass;
+    survey->workloads.count = 0;
+    vec_for_each (benchmark, &sampler->target->table.benchmarks.list) {
+        if (scope_takes(&survey->scope, benchmark))
+            vec_push(survey->arena, &survey->workloads,
+                     slopes_plan(sampler, survey->arena, benchmark, 0, survey->method));
     }
-    return some;
 }
 
-bool survey_run(struct meter *meter, struct arena *arena, const request_list *requests,
-                struct survey *survey)
+struct row *survey_add_row(const struct survey *survey, row_list *rows, struct request request)
 {
-    const struct target *target = meter->target;
-    struct schedule schedule;
+    struct row *row = ARENA_NEW(survey->arena, struct row, 1);
 
-    if (!schedule_build(arena, &target->table, &target->pmu, requests, SMI_ALWAYS, &schedule))
-        return false;
-    survey->workloads = ARENA_NEW(arena, struct workload, benchmark_count);
-    survey->slopes = ARENA_NEW(arena, struct slope, requests->count * benchmark_count);
+    row->request = request;
+    row->slopes = ARENA_NEW(survey->arena, struct slope, survey->workloads.count);
+    row->cells = ARENA_NEW(survey->arena, enum cell, survey->workloads.count);
+    vec_push(survey->arena, rows, row);
+    return row;
+}
 
-    say("Measuring %llu event%s in %llu pass%s ", (u64)requests->count, plural(requests->count),
-        (u64)schedule.count, schedule.count == 1 ? "" : "es");
-    bool good = true;
-    for (size_t i = 0; good && i < benchmark_count; i++) {
-        struct workload *workload = &survey->workloads[i];
-        struct arena memory = {0};
-        quantity_set only_for = benchmarks[i].only_for;
-        struct schedule wanted = only_for ? passes_claiming(arena, &schedule, only_for) : schedule;
+void row_want_all(const struct survey *survey, struct row *row)
+{
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        const struct workload *workload = &survey->workloads.at[i];
 
-        if (!wanted.count || benchmarks[i].layout->socket_wide) {
-            workload_leave_out(workload, &benchmarks[i]);
-            continue;
+        if (workload->benchmark->audience != FOR_FAILURES ||
+            expectation_forces(&workload->expectation, row->request.event.claim))
+            row->cells[i] = CELL_DUE;
+    }
+}
+
+void row_want_rest(const struct survey *survey, struct row *row)
+{
+    for (size_t i = 0; i < survey->workloads.count; i++)
+        row->cells[i] = row->cells[i] ? row->cells[i] : CELL_DUE;
+}
+
+/* A batch serves one benchmark after another, for as long as the same rows are due. */
+struct run {
+    struct survey *survey;
+    struct arena arena;
+    row_list rows;
+    struct batch batch;
+};
+
+static bool same_rows(const row_list *rows, size_t benchmark, const row_list *batched)
+{
+    size_t count = 0;
+
+    vec_for_each (row, rows) {
+        if ((*row)->cells[benchmark] == CELL_DUE &&
+            (count == batched->count || batched->at[count++] != *row))
+            return false;
+    }
+    return count == batched->count;
+}
+
+static void announce(const struct run *run)
+{
+    const struct scope *scope = &run->survey->scope;
+    size_t passes = run->batch.plan.passes;
+
+    batch_report_boxes(&run->batch);
+    if (scope->topology)
+        say("Measuring on socket %u, from CPU %u ", scope->socket,
+            scope->sampler->target->cpu.index);
+    else
+        say("Measuring %llu event%s in %llu pass%s ", (u64)run->rows.count, plural(run->rows.count),
+            (u64)passes, passes == 1 ? "" : "es");
+}
+
+static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
+{
+    arena_release(&run->arena);
+    run->rows = (row_list){0};
+    run->batch = (struct batch){&run->arena, .scope = &run->survey->scope};
+    vec_for_each (row, rows) {
+        if ((*row)->cells[benchmark] == CELL_DUE) {
+            vec_push(&run->arena, &run->rows, *row);
+            vec_push(&run->arena, &run->batch.requests, (*row)->request);
         }
-        good = meter_load(meter, &memory, &benchmarks[i], 0, workload) &&
-               (workload->skip ||
-                meter_measure(meter, &wanted, workload, survey->slopes + i, benchmark_count));
-        arena_release(&memory);
-        if (!workload->absent)
+    }
+    if (!run->rows.count)
+        return true;
+    if (!batch_open(&run->batch, SMI_ALWAYS, run->survey->method))
+        return false;
+    for (size_t i = 0; i < run->rows.count; i++)
+        run->rows.at[i]->obstacle =
+            run->rows.at[i]->request.box ? batch_obstacle(&run->batch, i) : NULL;
+    return true;
+}
+
+/* Code that faults is reported, and the survey goes on without it. */
+static bool measure(struct run *run, size_t benchmark)
+{
+    struct survey *survey = run->survey;
+    struct workload *planned = &survey->workloads.at[benchmark];
+    struct arena memory = {0};
+    struct workload *workload = ARENA_NEW(&memory, struct workload, 1);
+    struct slope *slopes = ARENA_NEW(&memory, struct slope, run->rows.count);
+
+    *workload = slopes_plan(survey->scope.sampler, &memory, planned->benchmark, planned->size,
+                            survey->method);
+
+    bool good =
+        scope_load(&survey->scope, &memory, workload) &&
+        (workload->skip.reason || batch_measure(&run->batch, workload, survey->method, slopes) ||
+         workload->skip.reason);
+    if (workload->skip.reason)
+        planned->skip =
+            (struct skip){text_copy(survey->arena, workload->skip.reason), workload->skip.for_good};
+    for (size_t i = 0; good && i < run->rows.count; i++) {
+        struct row *row = run->rows.at[i];
+
+        row->slopes[benchmark] = slopes[i];
+        row->resting = MAX(row->resting, run->batch.resting[i]);
+    }
+    arena_release(&memory);
+    return good;
+}
+
+bool survey_run(struct survey *survey, const row_list *rows, bool aloud)
+{
+    struct run run = {.survey = survey};
+    bool good = true, announced = false;
+
+    for (size_t i = 0; good && i < survey->workloads.count; i++) {
+        if (survey->workloads.at[i].skip.reason)
+            continue;
+        good = same_rows(rows, i, &run.rows) || open_batch(&run, rows, i);
+        if (!good || !run.rows.count)
+            continue;
+        if (aloud && !announced)
+            announce(&run);
+        announced = aloud;
+        good = measure(&run, i);
+        if (aloud)
             show_progress();
     }
-    say("\n");
+    if (announced)
+        say("\n");
+    vec_for_each (row, rows) {
+        for (size_t i = 0; i < survey->workloads.count; i++)
+            (*row)->cells[i] = (*row)->cells[i] ? CELL_DONE : CELL_UNUSED;
+    }
+    arena_release(&run.arena);
     return good;
+}
+
+unsigned row_counter(const struct survey *survey, const struct row *row)
+{
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        if (row_measured(survey, row, i))
+            return row->slopes[i].counter;
+    }
+    return 0;
+}
+
+bool row_never_moves(const struct survey *survey, const struct row *row)
+{
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        if (row_measured(survey, row, i) && magnitude(row->slopes[i].value) > STILL)
+            return false;
+    }
+    return true;
 }

@@ -1,18 +1,54 @@
-/* A survey measures a set of events on every benchmark: each event gets a row of slopes. */
+/* A survey measures events on the benchmarks of a scope. Each event gets a row of slopes. */
 #pragma once
 
-#include "lib/measure/slope.h"
+#include "lib/measure/batch.h"
 
-struct survey {
-    struct workload *workloads; /* one for each benchmark: its expectation, or why it was skipped */
-    struct slope *slopes;
+enum cell {
+    CELL_UNUSED,
+    CELL_DUE, /* the next run measures it */
+    CELL_DONE,
 };
 
-bool survey_run(struct meter *meter, struct arena *arena, const request_list *requests,
-                struct survey *survey);
+struct row {
+    struct request request; /* its event carries the claim, if there is one */
+    struct slope *slopes;   /* one for each workload; with no samples where it was not measured */
+    enum cell *cells;       /* likewise */
+    const char *obstacle;   /* why it got no samples at all, or NULL */
+    rate_t resting;         /* of a box's event: the most that was taken off for each iteration */
+};
 
-/* A slope for each benchmark. */
-static inline const struct slope *survey_row(const struct survey *survey, size_t request)
+typedef VEC(struct row *) row_list;
+
+struct survey {
+    struct arena *arena;
+    struct scope scope;
+    struct method method;
+    VEC(struct workload) workloads; /* planned only: their expectations, or why they are skipped */
+};
+
+/* Set the first three members beforehand. */
+void survey_plan(struct survey *survey);
+
+/* Adds a row in which nothing is due. */
+struct row *survey_add_row(const struct survey *survey, row_list *rows, struct request request);
+
+/* Makes the row due on every benchmark, but for the slow ones that have nothing of its claim. */
+void row_want_all(const struct survey *survey, struct row *row);
+
+/* Makes it due on those too. */
+void row_want_rest(const struct survey *survey, struct row *row);
+
+/* Measures what is due. With `aloud` it shows progress, and the boxes that it must leave out. */
+bool survey_run(struct survey *survey, const row_list *rows, bool aloud);
+
+static inline bool row_measured(const struct survey *survey, const struct row *row,
+                                size_t benchmark)
 {
-    return survey->slopes + request * benchmark_count;
+    return !survey->workloads.at[benchmark].skip.reason && row->slopes[benchmark].count;
 }
+
+/* The counter that it was first measured on. */
+unsigned row_counter(const struct survey *survey, const struct row *row);
+
+/* Whether the event counted next to nothing on every benchmark. */
+bool row_never_moves(const struct survey *survey, const struct row *row);

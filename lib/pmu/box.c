@@ -116,12 +116,6 @@ static const char *counter_name(struct arena *arena, unsigned counter)
     return counter == FIXED_BASE ? "fixed counter" : format(arena, "counter %u", counter);
 }
 
-const struct backend box_backend = {
-    .features = (const char *const[]){NULL},
-    .constrain = constrain,
-    .counter_name = counter_name,
-};
-
 static bool has_wide_controls(const struct box_type *type)
 {
     for (const struct term *term = type->terms; term->name; term++) {
@@ -170,8 +164,13 @@ static void encode_filters(const struct box *box, const struct pass *pass, struc
     }
 }
 
-void box_encode(const struct box *box, const struct pass *pass, struct program *program)
+/*
+ * The program has no start or stop: fixed, free-running and UBOX counters cannot be frozen, so all
+ * are left running and only differences are used.
+ */
+static void encode(const struct pmu *pmu, const struct pass *pass, struct program *program)
 {
+    const struct box *box = (const struct box *)pmu;
     const struct box_layout *layout = &box->type->layout;
 
     /* Its bits are write-only on some parts, so it is not read back. */
@@ -189,3 +188,19 @@ void box_encode(const struct box *box, const struct pass *pass, struct program *
                                                 .bits = (unsigned)layout->width});
     }
 }
+
+/* Every mask bit, none, and the lowest. */
+static const u64 probes[] = {0xff00, 0x0000, 0x0100};
+
+const struct backend box_backend = {
+    .features = (const char *const[]){NULL},
+    .threshold_mask = BITS(31, 24) | BIT(23),
+    .edge_mask = BIT(18),
+    .code_spaces = &(const struct code_space){.select = EVENT_SELECT,
+                                              .mask = BITS(15, 8),
+                                              .probes = probes,
+                                              .probe_count = ARRAY_SIZE(probes)},
+    .constrain = constrain,
+    .encode = encode,
+    .counter_name = counter_name,
+};

@@ -137,9 +137,10 @@ static const char *place_extra(const struct parser *parser, const struct entry *
     const struct rule *rule = table_rule(table, RULE_EXTRA, config);
 
     if (!rule)
-        vec_push(table->arena, &table->rules,
-                 (struct rule){RULE_EXTRA, table->sources, mask, config & mask, config & mask,
-                               .address = entry->extra->msr, .bits = ~0ULL});
+        table_unshare(table);
+    vec_push(table->arena, &table->rules,
+             (struct rule){RULE_EXTRA, table->sources, mask, config & mask, config & mask,
+                           .address = entry->extra->msr, .bits = ~0ULL});
     if (rule && rule->address != entry->extra->msr)
         return format(parser->arena, "this code takes its value from MSR 0x%llx, and %s is 0x%llx",
                       rule->address, entry->extra->name, entry->extra->msr);

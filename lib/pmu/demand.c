@@ -2,29 +2,12 @@
 
 #include "lib/base/format.h"
 
-#define EVEN_COUNTERS 0x55555555ULL
-
-/* With SMT on, a thread of the cores that list counters both ways has this many. */
-#define COUNTERS_WITH_SMT 4
-
 void demand_add(struct demand *demand, struct variant variant)
 {
-    u64 usable = demand->usable & demand->request->only;
-
     demand->blocked |= variant.counters;
-    if (!variant.paired) {
-        variant.counters &= usable;
-        if (variant.counters)
-            vec_push(demand->arena, &demand->variants, variant);
-        return;
-    }
-    for_each_bit (counter, variant.counters & EVEN_COUNTERS & usable & demand->usable >> 1) {
-        struct variant pair = variant;
-
-        pair.counters = BIT(counter);
-        pair.excludes |= BIT(counter + 1);
-        vec_push(demand->arena, &demand->variants, pair);
-    }
+    variant.counters &= demand->usable & demand->request->only;
+    if (variant.counters)
+        vec_push(demand->arena, &demand->variants, variant);
 }
 
 u64 demand_counters(const struct demand *demand)
@@ -43,7 +26,7 @@ static const char *add_code(const struct table *table, const struct pmu *pmu, u6
     const struct rule *limit = table_rule(table, RULE_LIMIT, config);
     const struct rule *extra = table_rule(table, RULE_EXTRA, config);
     u64 general = pmu->counters & GENERAL_COUNTERS;
-    bool smt_off = event->counters_smt_off && bit_count(general) > COUNTERS_WITH_SMT;
+    bool smt_off = event->counters_smt_off && bit_count(general) > pmu->backend->smt_counters;
     struct variant variant = {
         .config = config,
         .counters = general & (smt_off ? event->counters_smt_off : event->counters) &
@@ -70,7 +53,7 @@ const char *demand_build(struct arena *arena, const struct table *table, const s
     *demand = (struct demand){arena, request, .usable = pmu_usable(pmu)};
 
     if (request->box != table->box)
-        return "only stat, encode and validate take events of the uncore";
+        return "it is an event of the uncore, and only the core's will do here";
 
     const struct rule *refusal = table_refusal(table, config);
     if (refusal)
@@ -92,6 +75,9 @@ const char *demand_build(struct arena *arena, const struct table *table, const s
         return format(arena, "it needs %s, which %s is using",
                       counter_names(arena, pmu->backend, demand->blocked & pmu->held),
                       pmu_holder(pmu));
+    if (demand->blocked & pmu->dead)
+        return format(arena, "it needs %s, which is dead; see 'selftest'",
+                      counter_names(arena, pmu->backend, demand->blocked & pmu->dead));
     if (demand->blocked & ~pmu->counters)
         return format(arena, "it needs %s, which this PMU lacks",
                       counter_names(arena, pmu->backend, demand->blocked & ~pmu->counters));

@@ -2,8 +2,12 @@
 
 #include "lib/base/format.h"
 #include "lib/base/status.h"
+#include "lib/tables/table.h"
 
-const char executor_intruders[] = "SMIs";
+/* A counter this wide cannot pass a quarter of its range before the longest deadline. */
+#define WIDE_COUNTER 48
+
+const char executor_disturbances[] = "SMIs";
 
 void executor_init(struct arena *arena, struct executor *executor, const struct program *program)
 {
@@ -15,19 +19,34 @@ void executor_init(struct arena *arena, struct executor *executor, const struct 
     for (enum phase phase = PHASE_START; phase <= PHASE_STOP; phase++)
         executor->gate_writes[phase] =
             ARENA_NEW(arena, struct gate_write, program->writes[phase].count);
+    executor->gate.before_stop = ARENA_NEW(arena, u64, program->writes[PHASE_START].count);
     vec_for_each (read, &program->reads)
-        executor->watchful |= read->request == SMI_WATCH;
+        executor->watching |= read->request == SMI_WATCH;
+}
+
+void executor_guard(struct arena *arena, struct executor *executor, const struct table *table,
+                    const struct pmu *pmu)
+{
+    executor->guarded = true;
+    executor->pmu_registers.arena = arena;
+    if (!pmu->backend || !pmu->backend->list_registers)
+        return;
+    pmu->backend->list_registers(pmu, &executor->pmu_registers);
+    vec_for_each (rule, &table->rules) {
+        if (rule->kind == RULE_EXTRA)
+            saved_add(&executor->pmu_registers, msr(rule->address));
+    }
 }
 
 static bool healthy(const struct executor *executor)
 {
-    return executor->mishap.kind == MISHAP_NONE;
+    return executor->fault.kind == EXECUTOR_OK;
 }
 
-static bool stumble(struct executor *executor, struct mishap mishap)
+static bool fail(struct executor *executor, struct executor_fault fault)
 {
     if (healthy(executor))
-        executor->mishap = mishap;
+        executor->fault = fault;
     return false;
 }
 
@@ -38,14 +57,16 @@ static bool fetch(struct executor *executor, struct reg_write about, u64 *value)
 
     fault_t fault = reg_read(about.reg, value);
 
-    return !fault || stumble(executor, (struct mishap){MISHAP_READ, about, .fault = fault});
+    return !fault || fail(executor, (struct executor_fault){EXECUTOR_READ_FAULTED, about,
+                                                            .exception = fault});
 }
 
 static bool store(struct executor *executor, struct reg_write write)
 {
     fault_t fault = reg_write(write.reg, write.value);
 
-    return !fault || stumble(executor, (struct mishap){MISHAP_WRITE, write, .fault = fault});
+    return !fault || fail(executor, (struct executor_fault){EXECUTOR_WRITE_FAULTED, write,
+                                                            .exception = fault});
 }
 
 static bool store_and_check(struct executor *executor, struct reg_write write)
@@ -55,7 +76,7 @@ static bool store_and_check(struct executor *executor, struct reg_write write)
     if (!store(executor, write) || (write.verify && !fetch(executor, write, &found)))
         return false;
     return !((found ^ write.value) & write.verify) ||
-           stumble(executor, (struct mishap){MISHAP_MISMATCH, write, .found = found});
+           fail(executor, (struct executor_fault){EXECUTOR_WRITE_DROPPED, write, .found = found});
 }
 
 /* The write with its `keep` bits filled in from what set-up found in that register. */
@@ -72,8 +93,8 @@ static struct reg_write resolved(const struct executor *executor, struct reg_wri
     return write;
 }
 
-/* A sample cannot afford to read back, so each start and stop write is tried once beforehand. */
-static size_t rehearse(struct executor *executor, enum phase phase)
+/* A run cannot afford to read back, so each start and stop write is tried once beforehand. */
+static size_t verify_phase(struct executor *executor, enum phase phase)
 {
     size_t gates = 0;
 
@@ -88,19 +109,40 @@ static size_t rehearse(struct executor *executor, enum phase phase)
     return gates;
 }
 
+/* The program's read of that register, or NULL. */
+static const struct reg_read *read_of(const struct executor *executor, struct reg reg)
+{
+    vec_for_each (read, &executor->program->reads) {
+        if (reg_same(read->reg, reg) || (read->preset_bits && reg_same(read->preset, reg)))
+            return read;
+    }
+    return NULL;
+}
+
+/* Such a counter starts far from 0, so that the code's own write shows as an impossible count. */
+static bool shows_writes(const struct executor *executor, const struct reg_read *read)
+{
+    return executor->guarded && read && read->preset_bits && read->bits >= WIDE_COUNTER;
+}
+
 bool executor_open(struct executor *executor)
 {
+    saved_note(&executor->pmu_registers);
     vec_for_each (write, &executor->program->writes[PHASE_SETUP]) {
+        const struct reg_read *read = executor->guarded ? read_of(executor, write->reg) : NULL;
+
         if (!fetch(executor, *write, &executor->saved[executor->changed]))
             return false;
         executor->changed++;
         if (!store_and_check(executor, resolved(executor, *write)))
             return false;
+        if (shows_writes(executor, read))
+            executor_preset(executor, read, &(u64){BIT(read->preset_bits - 2)});
     }
     executor->gate.start = executor->gate_writes[PHASE_START];
-    executor->gate.start_count = rehearse(executor, PHASE_START);
+    executor->gate.start_count = verify_phase(executor, PHASE_START);
     executor->gate.stop = executor->gate_writes[PHASE_STOP];
-    executor->gate.stop_count = rehearse(executor, PHASE_STOP);
+    executor->gate.stop_count = verify_phase(executor, PHASE_STOP);
     return healthy(executor);
 }
 
@@ -108,9 +150,9 @@ void executor_close(struct executor *executor)
 {
     const struct program *program = executor->program;
 
-    /* After a mishap the counters may still be running. */
+    /* After a fault the counters may still be running. */
     if (!healthy(executor) && executor->changed == program->writes[PHASE_SETUP].count)
-        rehearse(executor, PHASE_STOP);
+        verify_phase(executor, PHASE_STOP);
     vec_for_each (write, &program->writes[PHASE_TIDY])
         store(executor, *write);
 
@@ -120,6 +162,7 @@ void executor_close(struct executor *executor)
         write.value = executor->saved[executor->changed];
         store_and_check(executor, write);
     }
+    saved_restore(&executor->pmu_registers);
 }
 
 /* Replaces each count by how far its counter is ahead of it. */
@@ -127,20 +170,20 @@ static bool read_counters(struct executor *executor)
 {
     u64 *count = executor->counts;
 
-    executor->smi = false;
+    executor->disturbed = false;
     vec_for_each (read, &executor->program->reads) {
         u64 value;
 
         if (!fetch(executor, (struct reg_write){"a counter", .reg = read->reg}, &value))
             return false;
         *count = (value - *count) & low_bits(read->bits);
-        executor->smi |= read->request == SMI_WATCH && *count;
+        executor->disturbed |= read->request == SMI_WATCH && *count;
         count++;
     }
     return true;
 }
 
-static void apply_loose(struct executor *executor, enum phase phase)
+static void apply_outside_gate(struct executor *executor, enum phase phase)
 {
     vec_for_each (write, &executor->program->writes[phase]) {
         if (!write->gate)
@@ -158,35 +201,83 @@ static void trace_gate(const struct executor *executor, enum phase phase)
     }
 }
 
-static bool run(struct executor *executor, struct kernel_call *call, bool counting)
+bool executor_start(struct executor *executor, bool counting)
 {
-    fault_t fault;
+    const struct gate *gate = &executor->gate;
 
+    executor->counting = counting;
     memset(executor->counts, 0, executor->program->reads.count * sizeof(*executor->counts));
+    for (size_t i = 0; i < gate->start_count; i++)
+        gate->before_stop[i] = gate->start[i].value;
     if (!healthy(executor) || !read_counters(executor))
         return false;
     if (counting) {
-        apply_loose(executor, PHASE_START);
+        apply_outside_gate(executor, PHASE_START);
         trace_gate(executor, PHASE_START);
-        fault = call_run(executor->gate.start_count ? &executor->gate : NULL, call);
-        trace_gate(executor, PHASE_STOP);
-        apply_loose(executor, PHASE_STOP);
-    } else {
-        fault = call_run(NULL, call);
     }
-    if (fault)
-        return stumble(executor, (struct mishap){MISHAP_KERNEL, .fault = fault});
-    return read_counters(executor) && healthy(executor);
+    return healthy(executor);
 }
 
-bool executor_sample(struct executor *executor, struct kernel_call *call)
+static void check_unchanged(struct executor *executor, struct reg_write write, u64 found)
 {
-    return run(executor, call, true);
+    write = resolved(executor, write);
+    if ((found ^ write.value) & write.verify)
+        fail(executor, (struct executor_fault){EXECUTOR_CONTROL_CHANGED, write, .found = found});
 }
 
-bool executor_idle(struct executor *executor, struct kernel_call *call)
+/* The last write to that register before the counters are read. */
+static struct reg_write last_write(const struct program *program, struct reg_write write)
 {
-    return run(executor, call, false);
+    for (enum phase phase = PHASE_SETUP; phase <= PHASE_STOP; phase++) {
+        vec_for_each (later, &program->writes[phase]) {
+            if (reg_same(later->reg, write.reg))
+                write = *later;
+        }
+    }
+    return write;
+}
+
+/* Finds any register of the program that the measured code has written. */
+static void check_registers(struct executor *executor)
+{
+    const struct program *program = executor->program;
+    const u64 *before_stop = executor->gate.before_stop, *count = executor->counts;
+
+    vec_for_each (write, &program->writes[PHASE_START]) {
+        if (write->gate)
+            check_unchanged(executor, *write, *before_stop++);
+    }
+    vec_for_each (write, &program->writes[PHASE_SETUP]) {
+        u64 found;
+
+        if (write->verify && !write->counter && !read_of(executor, write->reg) &&
+            fetch(executor, *write, &found))
+            check_unchanged(executor, last_write(program, *write), found);
+    }
+    vec_for_each (read, &program->reads) {
+        if (shows_writes(executor, read) && *count >> (read->bits - 2))
+            fail(executor,
+                 (struct executor_fault){EXECUTOR_COUNTER_CHANGED, .write.reg = read->reg});
+        count++;
+    }
+}
+
+bool executor_stop(struct executor *executor)
+{
+    if (!healthy(executor))
+        return false;
+    if (executor->counting) {
+        trace_gate(executor, PHASE_STOP);
+        apply_outside_gate(executor, PHASE_STOP);
+    }
+    if (read_counters(executor) && executor->guarded)
+        check_registers(executor);
+    return healthy(executor);
+}
+
+void executor_abort(struct executor *executor)
+{
+    fail(executor, (struct executor_fault){.kind = EXECUTOR_ABORTED});
 }
 
 bool executor_preset(struct executor *executor, const struct reg_read *read, u64 *value)
@@ -202,24 +293,29 @@ bool executor_preset(struct executor *executor, const struct reg_read *read, u64
 
 bool executor_report(struct arena *arena, const struct executor *executor)
 {
-    const struct mishap *mishap = &executor->mishap;
-    const struct reg_write *write = &mishap->write;
+    const struct executor_fault *fault = &executor->fault;
+    const struct reg_write *write = &fault->write;
     const char *where = reg_text(arena, write->reg);
 
-    switch (mishap->kind) {
-    case MISHAP_NONE:
+    switch (fault->kind) {
+    case EXECUTOR_OK:
+    case EXECUTOR_ABORTED:
         break;
-    case MISHAP_READ:
+    case EXECUTOR_READ_FAULTED:
         return check_failed("reading %s (%s) raised %s", where, write->name,
-                            arch_fault_name(mishap->fault));
-    case MISHAP_WRITE:
+                            arch_fault_name(fault->exception));
+    case EXECUTOR_WRITE_FAULTED:
         return check_failed("writing 0x%llx to %s (%s) raised %s", write->value, where, write->name,
-                            arch_fault_name(mishap->fault));
-    case MISHAP_MISMATCH:
+                            arch_fault_name(fault->exception));
+    case EXECUTOR_WRITE_DROPPED:
         return check_failed("a write was dropped: %s (%s) was given 0x%llx but reads back 0x%llx",
-                            where, write->name, write->value, mishap->found);
-    case MISHAP_KERNEL:
-        return check_failed("the benchmark raised %s", arch_fault_name(mishap->fault));
+                            where, write->name, write->value, fault->found);
+    case EXECUTOR_CONTROL_CHANGED:
+        return check_failed(
+            "the code changed %s (%s) from 0x%llx to 0x%llx, and the measurement depends on it",
+            where, write->name, write->value, fault->found);
+    case EXECUTOR_COUNTER_CHANGED:
+        return check_failed("the code changed %s, the counter that was measuring it", where);
     }
     return true;
 }

@@ -5,51 +5,73 @@
 #pragma once
 
 #include "lib/hw/job.h"
+#include "lib/hw/saved.h"
 #include "lib/pmu/program.h"
 
+struct table;
+
 /* The first thing that went wrong. A job cannot print, so it is kept for executor_report(). */
-struct mishap {
+struct executor_fault {
     enum {
-        MISHAP_NONE,
-        MISHAP_READ,
-        MISHAP_WRITE,
-        MISHAP_MISMATCH,
-        MISHAP_KERNEL,
+        EXECUTOR_OK,
+        EXECUTOR_READ_FAULTED,
+        EXECUTOR_WRITE_FAULTED,
+        EXECUTOR_WRITE_DROPPED,
+        EXECUTOR_CONTROL_CHANGED, /* by the measured code */
+        EXECUTOR_COUNTER_CHANGED,
+        EXECUTOR_ABORTED,
     } kind;
     struct reg_write write;
     u64 found;
-    fault_t fault;
+    fault_t exception;
 };
 
-/* What spoils a sample, for messages: "SMIs". */
-extern const char executor_intruders[];
+/* What disturbs a run, for messages: "SMIs". */
+extern const char executor_disturbances[];
 
 struct executor {
     const struct program *program;
+    struct gate gate;
+    u64 *counts;    /* of the last run: one for each of the program's reads */
+    bool disturbed; /* an SMI, or the like, hit the last run */
+    bool watching;  /* it can tell */
+    struct executor_fault fault;
+
     u64 *saved;     /* what each set-up write found */
     size_t changed; /* how many set-up writes are in force */
     struct gate_write *gate_writes[PHASES];
-    struct gate gate;
-    u64 *counts;   /* of the last sample: one for each of the program's reads */
-    bool smi;      /* an SMI, or another intruder, hit the last sample */
-    bool watchful; /* it can tell */
-    struct mishap mishap;
-    struct substitute *substitute; /* the state of a front end's own executor */
+    bool counting; /* in this run */
+    bool guarded;
+    struct saved_regs pmu_registers;
+    struct perf_events *perf; /* the state of Linux's executor */
 };
 
 /* Before the job. */
 void executor_init(struct arena *arena, struct executor *executor, const struct program *program);
 
-/* Inside the job. Always close, even if opening failed. After a mishap the others do nothing. */
+/*
+ * Next, for code that may write the PMU's registers itself. Closing then restores all of them, and
+ * a run that changes one of the program's is a fault. `pmu` may have no back-end.
+ */
+void executor_guard(struct arena *arena, struct executor *executor, const struct table *table,
+                    const struct pmu *pmu);
+
+/* Inside the job. Always close, even if opening failed. After a fault the others do nothing. */
 bool executor_open(struct executor *executor);
-bool executor_sample(struct executor *executor, struct kernel_call *call);
 void executor_close(struct executor *executor);
 
-/* A sample with the counters left stopped: a warm-up, or proof that they stay still. */
-bool executor_idle(struct executor *executor, struct kernel_call *call);
+/*
+ * These bracket one run, in one job or in two. The routine itself makes the gate's writes. With
+ * `counting` false the other start writes are left out. Stopping sets `counts` and `disturbed`.
+ */
+bool executor_start(struct executor *executor, bool counting);
+bool executor_stop(struct executor *executor);
+
+/* In place of stopping, when the run did not return. It leaves nothing to report. */
+void executor_abort(struct executor *executor);
 
 /* Loads a counter with `*value`, and leaves there what it then reads. */
 bool executor_preset(struct executor *executor, const struct reg_read *read, u64 *value);
 
-/* After the job: reports any mishap, and returns whether there was none. */
+/* After the job: reports any fault. False if it did. */
 bool executor_report(struct arena *arena, const struct executor *executor);

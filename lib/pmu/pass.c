@@ -9,7 +9,7 @@ struct matching {
     u64 taken, visited;
 };
 
-static bool seat(struct matching *matching, size_t slot)
+static bool assign(struct matching *matching, size_t slot)
 {
     u64 free = matching->allowed[slot] & ~matching->taken;
 
@@ -22,7 +22,7 @@ static bool seat(struct matching *matching, size_t slot)
         unsigned counter = lowest_bit(rest);
 
         matching->visited |= BIT(counter);
-        if (seat(matching, matching->owner[counter])) {
+        if (assign(matching, matching->owner[counter])) {
             matching->owner[counter] = (uint8_t)slot;
             return true;
         }
@@ -49,7 +49,7 @@ static bool match_counters(struct pass *pass, size_t chosen)
                 matching.allowed[i] &= ~theirs->companion_counter;
         }
         matching.visited = 0;
-        if (!seat(&matching, i))
+        if (!assign(&matching, i))
             return false;
     }
     for_each_bit (counter, matching.taken)

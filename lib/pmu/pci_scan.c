@@ -10,7 +10,7 @@
 
 struct search {
     const struct uncore *uncore;
-    census *found;
+    pci_function_list *found;
 };
 
 static bool is_mentioned(const struct uncore *uncore, u64 id)
@@ -37,7 +37,7 @@ static u64 identity(u64 address)
 static void search_bus(const struct search *search, u64 bus)
 {
     const u64 end = bus + field_put(PCI_BUS, 1);
-    census *found = search->found;
+    pci_function_list *found = search->found;
     u64 address = bus;
 
     while (address < end && identity(address) == PCI_NO_ANSWER)
@@ -81,7 +81,7 @@ bool pci_fetch(struct arena *arena, u64 address, u64 *value)
 {
     struct fetch fetch = {.address = address};
 
-    if (!job_run(platform_boot_cpu(), NULL, fetch_one, &fetch))
+    if (!job_run(platform_boot_cpu(), fetch_one, &fetch))
         return false;
     *value = fetch.value;
     return !fetch.fault || cannot_measure("reading %s raised %s", reg_text(arena, pci(address)),
@@ -103,7 +103,8 @@ static bool ask_socket(struct arena *arena, const struct socket_map *map, struct
     return true;
 }
 
-static unsigned nearest_socket(const census *functions, const struct socket_map *map, u64 address)
+static unsigned nearest_socket(const pci_function_list *functions, const struct socket_map *map,
+                               u64 address)
 {
     unsigned socket = NO_SOCKET;
     s64 least = UINT8_MAX;
@@ -121,12 +122,13 @@ static unsigned nearest_socket(const census *functions, const struct socket_map 
     return socket;
 }
 
-bool census_take(struct arena *arena, const struct uncore *uncore, census *functions)
+bool pci_scan(struct arena *arena, const struct uncore *uncore, pci_function_list *functions)
 {
     const struct socket_map *map = &uncore->map;
 
-    *functions = (census){ARENA_NEW(arena, struct pci_function, MOST_FUNCTIONS), 0, MOST_FUNCTIONS};
-    if (!job_run(platform_boot_cpu(), NULL, search_all, &(struct search){uncore, functions}))
+    *functions = (pci_function_list){ARENA_NEW(arena, struct pci_function, MOST_FUNCTIONS), 0,
+                                     MOST_FUNCTIONS};
+    if (!job_run(platform_boot_cpu(), search_all, &(struct search){uncore, functions}))
         return false;
     vec_for_each (function, functions) {
         if (function->id == map->device && !ask_socket(arena, map, function))
@@ -139,8 +141,8 @@ bool census_take(struct arena *arena, const struct uncore *uncore, census *funct
     return true;
 }
 
-const struct pci_function *census_find(const census *functions, struct pci_match match,
-                                       unsigned socket)
+const struct pci_function *pci_find(const pci_function_list *functions, struct pci_match match,
+                                    unsigned socket)
 {
     vec_for_each (function, functions) {
         if (function->id == match.id && function->socket == socket &&

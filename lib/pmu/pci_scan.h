@@ -10,14 +10,14 @@ struct pci_function {
     unsigned socket;
 };
 
-typedef VEC(struct pci_function) census;
+typedef VEC(struct pci_function) pci_function_list;
 
 /* Searches every bus of every segment, and only reads. False if an error was reported. */
-bool census_take(struct arena *arena, const struct uncore *uncore, census *functions);
+bool pci_scan(struct arena *arena, const struct uncore *uncore, pci_function_list *functions);
 
 /* NULL if that socket has no such function. */
-const struct pci_function *census_find(const census *functions, struct pci_match match,
-                                       unsigned socket);
+const struct pci_function *pci_find(const pci_function_list *functions, struct pci_match match,
+                                    unsigned socket);
 
 /* Reads 32 bits, in a job of its own. A failure is reported. */
 bool pci_fetch(struct arena *arena, u64 address, u64 *value);

@@ -1,37 +1,74 @@
 #include "lib/pmu/plan.h"
 
+#include "lib/tables/terms.h"
+
 static bool is_for(const struct request *request, const struct box *box)
 {
     return box ? request->box == box->type && (request->instances & BIT(box->index))
                : !request->box;
 }
 
-static bool is_wanted(const struct plan *plan, const struct box *box)
+bool requests_name_box(const request_list *requests, const struct box *box)
 {
-    vec_for_each (request, plan->requests) {
+    vec_for_each (request, requests) {
         if (is_for(request, box))
             return true;
     }
     return false;
 }
 
+bool requests_name_boxes(const request_list *requests)
+{
+    vec_for_each (request, requests) {
+        if (request->box)
+            return true;
+    }
+    return false;
+}
+
+void requests_choose_mode(request_list *requests)
+{
+    bool user = false, kernel = false;
+
+    vec_for_each (request, requests) {
+        user |= request->rings == RING_USER;
+        kernel |= request->rings == RING_KERNEL;
+    }
+    vec_for_each (request, requests)
+        request->in_user_mode = user && !kernel;
+}
+
+const char *request_obstacle(struct arena *arena, const struct target *target,
+                             const struct request *request, u64 *counters)
+{
+    const struct pmu *pmu = request_pmu(target, request);
+    const char *obstacle = event_obstacle(arena, pmu, &request->event);
+    struct demand demand = {0};
+
+    if (!obstacle)
+        obstacle = demand_build(arena, request_table(target, request), pmu, request, &demand);
+    if (counters)
+        *counters = demand_counters(&demand);
+    return obstacle;
+}
+
 static bool add_part(struct plan *plan, const struct box *box)
 {
     const struct table *table = box ? &box->type->table : &plan->target->table;
-    struct plan_part part = {box, .first_tap = plan->taps.count};
+    struct plan_part part = {box, .first_reading = plan->readings.count};
     request_list own = {0};
 
     vec_for_each (request, plan->requests) {
         if (!is_for(request, box))
             continue;
         vec_push(plan->arena, &own, *request);
-        vec_push(plan->arena, &plan->taps,
-                 (struct tap){(size_t)(request - plan->requests->at), box});
+        vec_push(plan->arena, &plan->readings,
+                 (struct reading){(size_t)(request - plan->requests->at), box});
     }
     if (!own.count)
         return true;
-    if (!schedule_build(plan->arena, table, box ? &table->pmu : &plan->target->pmu, &own,
-                        SMI_IF_ROOM, &part.schedule))
+    if (!schedule_build(plan->arena, table, box ? &box->pmu : &plan->target->pmu, &own,
+                        plan->policy, &part.schedule))
         return false;
     plan->passes = MAX(plan->passes, part.schedule.count);
     vec_push(plan->arena, &plan->parts, part);
@@ -41,8 +78,12 @@ static bool add_part(struct plan *plan, const struct box *box)
 /* Each PMU keeps its own members of a group together, but knows nothing of the others'. */
 static bool check_groups(const struct plan *plan)
 {
-    size_t *pass_of = ARENA_NEW(plan->arena, size_t, plan->requests->count + 1);
+    unsigned groups = 0;
 
+    vec_for_each (request, plan->requests)
+        groups = MAX(groups, request->group);
+
+    size_t *pass_of = ARENA_NEW(plan->arena, size_t, groups + 1);
     vec_for_each (part, &plan->parts) {
         for (size_t pass = 0; pass < part->schedule.count; pass++) {
             const struct pass *each = &part->schedule.passes[pass];
@@ -77,55 +118,23 @@ static bool check_requests(const struct plan *plan)
     return true;
 }
 
-static bool add_parts(struct plan *plan, u64 sockets, bool claim)
+bool plan_build(struct plan *plan)
 {
-    if (!add_part(plan, NULL))
+    if (!check_requests(plan) || !add_part(plan, NULL))
         return false;
     if (!plan->topology)
         return true;
     vec_for_each (box, &plan->topology->boxes) {
-        if (!(sockets & BIT(box->socket)) || !is_wanted(plan, box))
-            continue;
-        if (claim && !topology_claim(plan->topology, box))
-            return false;
-        if (box->skip)
-            box_emit_skip(box, box->skip);
-        else if (!add_part(plan, box))
+        if (plan->sockets & BIT(box->socket) && !box->skip && !add_part(plan, box))
             return false;
     }
     return check_groups(plan);
 }
 
-static struct topology *topology_if_needed(const struct plan *plan)
+void plan_report_no_box(const struct plan *plan, const struct request *request)
 {
-    vec_for_each (request, plan->requests) {
-        if (request->box)
-            return ARENA_NEW(plan->arena, struct topology, 1);
-    }
-    return NULL;
-}
-
-bool plan_on_paper(struct plan *plan)
-{
-    plan->topology = topology_if_needed(plan);
-    if (plan->topology)
-        topology_assume(plan->arena, plan->target, plan->topology);
-    return check_requests(plan) && add_parts(plan, ~0ULL, false);
-}
-
-bool plan_for_machine(struct plan *plan)
-{
-    struct topology *topology = topology_if_needed(plan);
-
-    return check_requests(plan) &&
-           (!topology || topology_find(plan->arena, plan->target, topology)) &&
-           plan_for_sockets(plan, topology, ~0ULL);
-}
-
-bool plan_for_sockets(struct plan *plan, struct topology *topology, u64 sockets)
-{
-    plan->topology = topology;
-    return add_parts(plan, sockets, true);
+    cannot_measure("no box can count '%s': %s", request->label,
+                   plan->topology->none ? plan->topology->none : "see 'info' for those there are");
 }
 
 void plan_encode(const struct plan_part *part, size_t pass, struct program *program)
@@ -134,11 +143,9 @@ void plan_encode(const struct plan_part *part, size_t pass, struct program *prog
 
     if (pass >= part->schedule.count)
         return;
-    if (!part->box) {
-        schedule_encode(&part->schedule, pass, program);
-        return;
+    schedule_encode(&part->schedule, pass, program);
+    for (size_t i = first_read; i < program->reads.count; i++) {
+        if (program->reads.at[i].request != SMI_WATCH)
+            program->reads.at[i].request += part->first_reading;
     }
-    box_encode(part->box, &part->schedule.passes[pass], program);
-    for (size_t i = first_read; i < program->reads.count; i++)
-        program->reads.at[i].request += part->first_tap;
 }

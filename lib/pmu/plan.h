@@ -1,11 +1,13 @@
-/* A plan counts core and uncore requests together: its pass p is pass p of every PMU involved. */
+/* A plan counts requests on every PMU instance that they name: its pass p is pass p of each. */
 #pragma once
 
-#include "lib/measure/slope.h"
+#include "lib/pmu/schedule.h"
 #include "lib/pmu/topology.h"
 
+#define ALL_SOCKETS (~0ULL)
+
 /* One request on one PMU. */
-struct tap {
+struct reading {
     size_t request;
     const struct box *box; /* NULL for the core */
 };
@@ -14,40 +16,54 @@ struct tap {
 struct plan_part {
     const struct box *box;
     struct schedule schedule;
-    size_t first_tap;
+    size_t first_reading;
 };
 
-/* Start with `arena`, `target` and `requests`. */
+/* Set the members above the gap. */
 struct plan {
     struct arena *arena;
     const struct target *target;
     const request_list *requests;
+    enum smi_policy policy;
+    struct topology *topology; /* it may be NULL if no request is for a box */
+    u64 sockets;               /* whose boxes count */
 
-    struct topology *topology;   /* NULL if no request is for a box */
-    VEC(struct tap) taps;        /* the core's first */
-    VEC(struct plan_part) parts; /* likewise */
+    VEC(struct reading) readings; /* the core's first */
+    VEC(struct plan_part) parts;  /* likewise */
     size_t passes;
 };
 
-/* For the boxes that the tables describe. It touches no hardware. */
-bool plan_on_paper(struct plan *plan);
+/* Leaves out the boxes that are skipped, so a request may get no reading. */
+bool plan_build(struct plan *plan);
 
-/* For the boxes that are there. Each that must be skipped gets a record. */
-bool plan_for_machine(struct plan *plan);
+/* Reports that a request of the uncore got no reading. */
+void plan_report_no_box(const struct plan *plan, const struct request *request);
 
-/* The same for some sockets of a topology. A request may be left with no tap. */
-bool plan_for_sockets(struct plan *plan, struct topology *topology, u64 sockets);
-
-/* Appends the part's program for that pass, if it has one. Its reads name taps, not requests. */
+/* Appends the part's program for that pass, if it has one. Its reads name readings. */
 void plan_encode(const struct plan_part *part, size_t pass, struct program *program);
 
-/* Runs every pass, and leaves a slope for each tap. */
-bool plan_measure(const struct plan *plan, struct meter *meter, struct workload *workload,
-                  struct slope *slopes);
+/* The PMU that a request is scheduled on. For a box it is the type's, as the tables describe it. */
+static inline const struct pmu *request_pmu(const struct target *target,
+                                            const struct request *request)
+{
+    return request->box ? &request->box->table.pmu : &target->pmu;
+}
 
-/* Emits an uncore request's count for each box, for each socket and in all. */
-void plan_emit_counts(const struct plan *plan, size_t request, const struct workload *workload,
-                      const struct slope *slopes, s64 iterations);
+static inline const struct table *request_table(const struct target *target,
+                                                const struct request *request)
+{
+    return request->box ? &request->box->table : &target->table;
+}
 
-/* Adds a box's slope to a sum, which starts as all zero and `first`. */
-void slope_add(struct slope *sum, const struct slope *more, bool first);
+/* Why that PMU cannot count it, or NULL. `counters` gets those that can, and may be NULL. */
+const char *request_obstacle(struct arena *arena, const struct target *target,
+                             const struct request *request, u64 *counters);
+
+bool requests_name_boxes(const request_list *requests);
+
+/* Whether some request is for this box. */
+bool requests_name_box(const request_list *requests, const struct box *box);
+
+/* The code runs in user mode for all if some core event counts only there, and none only outside.
+ */
+void requests_choose_mode(request_list *requests);

@@ -7,10 +7,11 @@ struct reg_write {
     const char *name; /* the vendor's, for people */
     struct reg reg;
     u64 value;
-    u64 keep;    /* bits that are someone else's: they stay as they were found */
-    u64 verify;  /* bits that must read back */
-    bool gate;   /* a start or stop write that must lie right against the measured code */
-    u64 read_at; /* if not 0, the register is read at this address and only written at its own */
+    u64 keep;     /* bits that are someone else's: they stay as they were found */
+    u64 verify;   /* bits that must read back */
+    bool gate;    /* a start or stop write that must lie right against the measured code */
+    u64 read_at;  /* if not 0, the register is read at this address and only written at its own */
+    bool counter; /* it counts, although the program may not read it */
 };
 
 /* Stands for a request's index in a read that counts SMIs. */

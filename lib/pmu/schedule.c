@@ -40,8 +40,8 @@ static bool try_add(const struct packer *packer, struct pass *pass, const struct
     return false;
 }
 
-/* Large groups go first, then events that keep others out, that share a register, that are choosy.
- */
+/* Large groups go first, then events that keep others out, that share a register, that few counters
+ * take. */
 static struct unit make_unit(const struct demand *demands, size_t count)
 {
     const struct variant *variant = &demands->variants.at[0];
@@ -206,7 +206,7 @@ bool schedule_build(struct arena *arena, const struct table *table, const struct
         const char *obstacle = demand_build(arena, table, pmu, request, &demands[i]);
 
         if (obstacle)
-            return (demands[i].blocked & pmu->held ? cannot_measure : bad_input)(
+            return (demands[i].blocked & (pmu->held | pmu->dead) ? cannot_measure : bad_input)(
                 "cannot count '%s': %s", request->text, obstacle);
         if (demands[i].caution)
             warn("'%s': %s", request->text, demands[i].caution);

@@ -8,14 +8,14 @@
 
 struct finder {
     struct topology *topology;
-    struct whereabouts here;
-    census functions;
+    struct cpu_location here;
+    pci_function_list functions;
 };
 
 static struct box *add_box(struct topology *topology, const struct box_type *type, unsigned socket,
                            unsigned index)
 {
-    struct box box = {type, box_type_name(type), index, .socket = socket};
+    struct box box = {type->table.pmu, type, box_type_name(type), index, .socket = socket};
 
     if (box_type_instances(type) > 1)
         box.name = format(topology->arena, "%s_%u", box.name, index);
@@ -44,7 +44,7 @@ static const char *expected_address(const struct finder *finder, const struct bo
     if (slot == ANY_SLOT)
         return NULL;
     vec_for_each (match, &layout->devices) {
-        const struct pci_function *sibling = census_find(&finder->functions, *match, box->socket);
+        const struct pci_function *sibling = pci_find(&finder->functions, *match, box->socket);
 
         if (sibling)
             return pci_name(arena, (sibling->address & (PCI_SEGMENT | PCI_BUS)) | slot);
@@ -71,7 +71,7 @@ static bool place_pci_box(const struct finder *finder, struct box *box)
     const struct box_layout *layout = &box->type->layout;
     struct arena *arena = finder->topology->arena;
     struct pci_match match = layout->devices.at[box->index];
-    const struct pci_function *function = census_find(&finder->functions, match, box->socket);
+    const struct pci_function *function = pci_find(&finder->functions, match, box->socket);
     u64 state;
 
     if (!function) {
@@ -103,7 +103,7 @@ static bool count_boxes(const struct finder *finder, const struct box_layout *la
                         unsigned socket, s64 *count)
 {
     const struct pci_function *function =
-        census_find(&finder->functions, layout->count_device, socket);
+        pci_find(&finder->functions, layout->count_device, socket);
     u64 low = 0, high = 0;
 
     if (layout->one_per_core)
@@ -145,19 +145,42 @@ static bool add_boxes(const struct finder *finder, const struct box_type *type, 
     return true;
 }
 
-/* Firmware numbers CPUs socket by socket or in turn, and both ends meet a new one soonest. */
+/* Firmware numbers CPUs socket by socket or in turn, and both ends meet a new socket soonest. */
+static unsigned cpu_at_turn(unsigned turn)
+{
+    return turn % 2 ? turn / 2 : platform_cpu_count() - 1 - turn / 2;
+}
+
+/* MAX_SOCKETS if it does not answer. One that firmware has disabled is no mistake of the user's. */
+static unsigned socket_of(unsigned cpu)
+{
+    struct cpu_location where;
+
+    errors_hold(true);
+    bool answered = socket_services && cpu_locate(cpu, &where);
+    errors_hold(false);
+    return answered ? MIN(where.socket, MAX_SOCKETS) : MAX_SOCKETS;
+}
+
+unsigned cpu_in_other_socket(unsigned cpu)
+{
+    unsigned own = socket_of(cpu);
+
+    for (unsigned turn = 0; own != MAX_SOCKETS && turn < platform_cpu_count(); turn++) {
+        unsigned socket = socket_of(cpu_at_turn(turn));
+
+        if (socket != own && socket != MAX_SOCKETS)
+            return cpu_at_turn(turn);
+    }
+    return NO_CPU;
+}
+
 static void ask_next_cpu(struct topology *topology)
 {
-    unsigned turn = topology->cpus_asked++;
-    unsigned cpu = turn % 2 ? turn / 2 : platform_cpu_count() - 1 - turn / 2;
-    struct whereabouts where;
+    unsigned cpu = cpu_at_turn(topology->cpus_asked++), socket = socket_of(cpu);
 
-    /* One that firmware has disabled is no mistake of the user's. */
-    errors_hold(true);
-    bool answered = cpu_locate(cpu, &where);
-    errors_hold(false);
-    if (answered && where.socket < MAX_SOCKETS && topology->cpus[where.socket] == NO_CPU)
-        topology->cpus[where.socket] = cpu;
+    if (socket != MAX_SOCKETS && topology->cpus[socket] == NO_CPU)
+        topology->cpus[socket] = cpu;
 }
 
 unsigned topology_cpu(struct topology *topology, unsigned socket)
@@ -211,8 +234,7 @@ bool topology_find(struct arena *arena, const struct target *target, struct topo
         topology->none = "only the UEFI application reaches the boxes";
     if (topology->none)
         return true;
-    if (!cpu_locate(target->cpu.index, &finder.here) ||
-        !census_take(arena, uncore, &finder.functions))
+    if (!cpu_locate(target->cpu.index, &finder.here) || !pci_scan(arena, uncore, &finder.functions))
         return false;
     if (finder.here.socket >= MAX_SOCKETS)
         return cannot_measure("this CPU is in socket %u, past the limit of %d", finder.here.socket,
@@ -275,7 +297,7 @@ bool topology_claim(struct topology *topology, struct box *box)
     unsigned cpu = topology_cpu_for(topology, box);
     if (cpu == NO_CPU)
         skip_unreachable(box, "firmware offers no CPU in its socket, from which to reach its MSRs");
-    else if (!job_run(cpu, NULL, inspect, &seen))
+    else if (!job_run(cpu, inspect, &seen))
         return false;
     if (seen.fault)
         skip_unreachable(box, format(arena, "reading %s raised %s", reg_text(arena, seen.reg),

@@ -1,8 +1,8 @@
 /* The boxes of a machine. Finding them only reads, and only what the tables name. */
 #pragma once
 
-#include "lib/measure/target.h"
 #include "lib/pmu/box.h"
+#include "lib/pmu/target.h"
 
 #define MAX_SOCKETS 64
 #define NO_CPU      (~0U)
@@ -25,6 +25,9 @@ void topology_assume(struct arena *arena, const struct target *target, struct to
 
 /* A CPU in that socket, or NO_CPU. */
 unsigned topology_cpu(struct topology *topology, unsigned socket);
+
+/* NO_CPU if the machine has one socket, or this front end cannot tell. */
+unsigned cpu_in_other_socket(unsigned cpu);
 
 /* A CPU that can reach the box's registers, or NO_CPU. */
 unsigned topology_cpu_for(struct topology *topology, const struct box *box);

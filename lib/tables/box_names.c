@@ -3,7 +3,7 @@
 #include "lib/base/format.h"
 #include "lib/base/text.h"
 
-const struct table *table_part(const struct table *root, size_t index)
+const struct table *table_at(const struct table *root, size_t index)
 {
     if (!index)
         return root;
@@ -16,7 +16,7 @@ struct box_type *box_type_named(const struct table *root, const char *name)
 {
     const struct table *part;
 
-    for_each_part (part, root) {
+    for_each_table (part, root) {
         if (part->box && text_equal(part->pmu.name, name))
             return part->box;
     }
@@ -28,7 +28,7 @@ const struct box_type *box_type_of_pmu(const struct table *root, const char *nam
     const char *bare = text_after(name, BOX_PREFIX) ? text_after(name, BOX_PREFIX) : name;
     const struct table *part;
 
-    for_each_part (part, root) {
+    for_each_table (part, root) {
         const char *rest =
             part->box ? text_after(bare, text_after(part->pmu.name, BOX_PREFIX)) : NULL;
         u64 number = 0;
@@ -47,7 +47,7 @@ const char *box_suggestion(struct arena *arena, const struct table *root, const 
     struct buffer known = {.arena = arena};
     const struct table *part;
 
-    for_each_part (part, root) {
+    for_each_table (part, root) {
         if (!part->box)
             continue;
         suggestion_offer(&suggestion, part->pmu.name);
@@ -63,7 +63,7 @@ static const struct box_type *owner_of(const struct table *root, const char *nam
 {
     const struct table *part;
 
-    for_each_part (part, root) {
+    for_each_table (part, root) {
         if (part->box && table_find(part, name))
             return part->box;
     }
@@ -83,13 +83,15 @@ const struct box_type *box_type_of_event(const struct table *root, const char *n
 void uncore_load_catalogue(const struct table *root)
 {
     const char *path = root->uncore ? root->uncore->catalogue : NULL;
-    struct table under = {root->arena, root->pmu, .uncore = root->uncore, .beneath = true};
     struct bytes content;
 
     if (!path)
         return;
+
+    struct table under = {root->uncore->arena, root->pmu, .quantities = root->quantities,
+                          .uncore = root->uncore, .beneath = true};
     root->uncore->catalogue = NULL;
-    if (file_read_optional(root->arena, FILE_OF_KIT, path, &content) && content.data)
+    if (file_read_optional(under.arena, FILE_OF_KIT, path, &content) && content.data)
         table_load(&under, path, content);
 }
 

@@ -9,11 +9,11 @@
 #define BOX_PREFIX    "uncore_"
 #define ALL_INSTANCES (~0ULL)
 
-/* Part 0 is the core's table, and the others are those of its box types. NULL after the last. */
-const struct table *table_part(const struct table *root, size_t index);
+/* Table 0 is the core's, and the others are those of its box types. NULL after the last. */
+const struct table *table_at(const struct table *root, size_t index);
 
-#define for_each_part(part, root)                                                                  \
-    for (size_t index_##part = 0; ((part) = table_part(root, index_##part)); index_##part++)
+#define for_each_table(part, root)                                                                 \
+    for (size_t index_##part = 0; ((part) = table_at(root, index_##part)); index_##part++)
 
 struct box_type *box_type_named(const struct table *root, const char *name);
 

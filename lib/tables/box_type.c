@@ -4,7 +4,6 @@
 #include "lib/base/format.h"
 #include "lib/base/text.h"
 #include "lib/hw/pci.h"
-#include "lib/pmu/box.h"
 #include "lib/tables/box_names.h"
 #include "lib/tables/fields.h"
 
@@ -56,9 +55,30 @@ static struct uncore *uncore_of(struct table *root)
 {
     if (!root->uncore) {
         root->uncore = ARENA_NEW(root->arena, struct uncore, 1);
+        root->uncore->arena = root->arena;
         root->uncore->map.vendor = 0x8086;
     }
     return root->uncore;
+}
+
+struct uncore *uncore_copy(struct arena *arena, const struct uncore *original)
+{
+    struct uncore *uncore = arena_copy(arena, original, 1, sizeof(*original));
+
+    uncore->arena = arena;
+    vec_unshare(arena, &uncore->types);
+    vec_for_each (slot, &uncore->types) {
+        struct box_type *type = *slot = arena_copy(arena, *slot, 1, sizeof(**slot));
+
+        type->backend.terms = type->terms;
+        type->table.pmu.backend = &type->backend;
+        type->table.box = type;
+        type->table.arena = arena;
+        type->table.shared = true;
+        table_unshare(&type->table);
+        vec_unshare(arena, &type->free);
+    }
+    return uncore;
 }
 
 bool sockets_line(struct table *root, const word_list *words)
@@ -240,7 +260,8 @@ struct free_line {
 bool free_line(struct box_type *type, const word_list *words)
 {
     static const struct field_spec specs[] = {
-        {"counter", AS_NUMBER, offsetof(struct free_line, range.counter), UINT32_MAX, true},
+        {"counter", AS_NUMBER, offsetof(struct free_line, range.counter), UINT32_MAX,
+         .required = true},
         {"offsets", AS_TEXT, .offset = offsetof(struct free_line, offsets)},
         {0},
     };

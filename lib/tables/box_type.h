@@ -7,9 +7,10 @@
 #include "lib/base/lines.h"
 #include "lib/tables/table.h"
 
-#define MAX_INSTANCES 64 /* of one type in one socket */
-#define MAX_BOX_TERMS 32
-#define BOX_FILTERS   2 /* each takes a half of config1 */
+#define MAX_INSTANCES    64 /* of one type in one socket */
+#define MAX_BOX_TERMS    32
+#define MAX_BOX_COUNTERS 16 /* that have controls */
+#define BOX_FILTERS      2  /* each takes a half of config1 */
 
 /* perf's event code for a fixed or a free-running counter. No hardware is ever given it. */
 #define PSEUDO_EVENT 0xff
@@ -70,10 +71,13 @@ struct socket_map {
 };
 
 struct uncore {
+    struct arena *arena; /* that of its tables */
     VEC(struct box_type *) types;
     struct socket_map map;
     const char *catalogue; /* the file of further events, until it is loaded */
 };
+
+struct uncore *uncore_copy(struct arena *arena, const struct uncore *original);
 
 static inline const char *box_type_name(const struct box_type *type)
 {

@@ -12,8 +12,8 @@ struct event {
     u64 config1;        /* for the extra register */
     u64 given, given1;  /* the bits of those two that its own line has terms for */
     u64 counters, counters_smt_off;
-    u64 needs; /* features */
-    quantity_set claim;
+    u64 needs;        /* features */
+    struct sum claim; /* empty for none */
     bool claim_given; /* even if as "none" */
     bool alone, literal, has_masks;
     const char *unsupported, *errata, *unsettled, *desc;
@@ -34,6 +34,7 @@ struct request {
     const char *label;  /* the same, unless name= gave another */
     struct event event; /* with generic names followed and terms applied */
     enum rings rings;
+    bool in_user_mode;          /* the code runs there for it */
     unsigned group;             /* requests that share a number other than 0 share a pass */
     u64 only;                   /* the counters that it may be given */
     const struct box_type *box; /* NULL for the core */

@@ -4,20 +4,41 @@
 #include "lib/tables/table.h"
 #include "lib/tables/terms.h"
 
-static const char *parse_features(const struct field_parser *parser, char *rest, u64 *features)
+const char *choice_parse(struct arena *arena, const char *const *names, const char *word,
+                         unsigned *choice)
 {
-    const char *const *names = parser->backend->features;
+    struct buffer known = {.arena = arena};
+
+    for (unsigned i = 0; names[i]; i++) {
+        if (text_equal(names[i], word)) {
+            *choice = i;
+            return NULL;
+        }
+    }
+    for (; *names; names++)
+        buffer_item(&known, ", ", *names);
+    return format(arena, "'%s' is not one of %s", word, buffer_text(&known));
+}
+
+static const char *parse_features(const struct field_parser *parser, const struct field_spec *spec,
+                                  char *rest, u64 *features)
+{
+    const char *const *names = spec->names ? spec->names : parser->backend->features;
 
     while (rest) {
         struct suggestion suggestion = {.typed = text_split(&rest, ',')};
-        unsigned i = 0;
+        unsigned i;
+        const char *wrong = choice_parse(parser->arena, names, suggestion.typed, &i);
 
-        for (; names[i] && !text_equal(names[i], suggestion.typed); i++)
-            suggestion_offer(&suggestion, names[i]);
-        if (!names[i])
+        if (wrong && spec->names)
+            return wrong;
+        if (wrong) {
+            for (; *names; names++)
+                suggestion_offer(&suggestion, *names);
             return format(parser->arena, "the %s back-end has no feature '%s'%s",
                           parser->backend->name, suggestion.typed,
                           suggestion_text(parser->arena, &suggestion, ""));
+        }
         *features |= BIT(i);
     }
     return NULL;
@@ -39,8 +60,10 @@ static const char *parse_value(const struct field_parser *parser, const struct f
 
     switch (spec->type) {
     case AS_NUMBER:
-        if (!parse_number(value, into))
-            return format(arena, "'%s' is not a decimal or 0x hex number", value);
+    case AS_SIZE:
+        if (!(spec->type == AS_SIZE ? parse_size : parse_number)(value, into))
+            return format(arena, "'%s' is not a decimal or 0x hex number%s", value,
+                          spec->type == AS_SIZE ? ", with K, M or G if wanted" : "");
         if (spec->limit && *(u64 *)into >= spec->limit)
             return format(arena, "%s is too large; the most is %u", value, spec->limit - 1);
         return NULL;
@@ -54,7 +77,9 @@ static const char *parse_value(const struct field_parser *parser, const struct f
                    : format(arena, "'%s' is not a set like 0-3,6 of numbers below %u", value,
                             spec->limit);
     case AS_FEATURES:
-        return parse_features(parser, value, into);
+        return parse_features(parser, spec, value, into);
+    case AS_CHOICE:
+        return choice_parse(arena, spec->names, value, into);
     default:
         *(const char **)into = value;
         return NULL;
@@ -72,7 +97,7 @@ static bool unknown_field(const struct field_parser *parser, const char *name)
     return bad_input("unknown field '%s'%s", name, suggestion_text(parser->arena, &suggestion, ""));
 }
 
-/* A table may describe more than this CPU has, so every feature that hardware reveals is assumed.
+/* A table may describe more than this CPU has, so the features that hardware reveals are assumed.
  */
 static const struct term *table_term(const struct field_parser *parser, const char *name)
 {

@@ -13,6 +13,17 @@ bool loader_fields(struct loader *loader, const struct field_spec *specs, void *
     return fields_parse(&parser, loader->words.at + first, loader->words.count - first);
 }
 
+bool loader_check_name(const char *name, const char *reserved, const char *user)
+{
+    if (!*name || strlen(name) > LONGEST_NAME)
+        return bad_input("a name has 1 to %d characters", LONGEST_NAME);
+    for (const char *c = name; *c; c++) {
+        if (strchr(reserved, *c))
+            return bad_input("the name '%s' has a '%c', which %s reserve", name, *c, user);
+    }
+    return true;
+}
+
 static bool load_format(struct loader *loader)
 {
     return format_line_check(&loader->words);
@@ -95,6 +106,7 @@ enum scope {
     IN_ANY_PMU,
     IN_CORE,
     IN_BOX,
+    IN_ARCH,    /* it belongs to no PMU, but to the part that an `arch` line begins */
     STRUCTURAL, /* it is read even in another PMU's part of the file */
 };
 
@@ -103,24 +115,32 @@ static const struct keyword {
     size_t operand_count;
     bool (*load)(struct loader *loader);
     enum scope scope;
+    bool without_pmu; /* it needs no back-end */
 } keywords[] = {
-    {"event", "NAME", 1, load_event, IN_ANY_PMU},
-    {"generic", "NAME EVENT", 2, load_generic, IN_ANY_PMU},
-    {"limit", "CODE", 1, load_limit, IN_ANY_PMU},
-    {"refuse", "CODE", 1, load_refuse, IN_ANY_PMU},
-    {"erratum", "ID", 1, load_erratum, IN_ANY_PMU},
-    {"same", "CODE CODE", 2, load_same, IN_CORE},
-    {"extra", "CODE", 1, load_extra, IN_CORE},
-    {"pair", "CODE", 1, load_pair, IN_CORE},
-    {"mask", "EVENT.MASK", 1, load_mask, IN_CORE},
-    {"prefix", "TEXT", 1, load_prefix, IN_CORE},
-    {"term", "NAME", 1, load_term, IN_BOX},
-    {"filter", "CODE", 1, load_filter, IN_BOX},
-    {"free", "UMASK", 1, load_free, IN_BOX},
-    {"pmu", "NAME", 1, load_pmu, STRUCTURAL},
-    {"box", "NAME", 1, load_box, STRUCTURAL},
-    {"sockets", "", 0, load_sockets, STRUCTURAL},
-    {"format", "N", 1, load_format, STRUCTURAL},
+    {"event", "NAME", 1, load_event, .scope = IN_ANY_PMU},
+    {"generic", "NAME EVENT", 2, load_generic, .scope = IN_ANY_PMU},
+    {"limit", "CODE", 1, load_limit, .scope = IN_ANY_PMU},
+    {"refuse", "CODE", 1, load_refuse, .scope = IN_ANY_PMU},
+    {"erratum", "ID", 1, load_erratum, .scope = IN_ANY_PMU},
+    {"same", "CODE CODE", 2, load_same, .scope = IN_CORE},
+    {"extra", "CODE", 1, load_extra, .scope = IN_CORE},
+    {"pair", "CODE", 1, load_pair, .scope = IN_CORE},
+    {"mask", "EVENT.MASK", 1, load_mask, .scope = IN_CORE},
+    {"prefix", "TEXT", 1, load_prefix, .scope = IN_CORE},
+    {"cache", "LEVEL", 1, load_cache, IN_CORE, true},
+    {"tlb", "PAGE", 1, load_tlb, IN_CORE, true},
+    {"relation", "NAME", 1, load_relation, .scope = IN_ANY_PMU},
+    {"quantity", "NAME", 1, load_quantity, IN_ARCH, true},
+    {"benchmark", "NAME", 1, load_benchmark, IN_ARCH, true},
+    {"expect", "BENCHMARK", 1, load_expect, IN_ARCH, true},
+    {"arch", "NAME", 1, load_arch, STRUCTURAL, true},
+    {"term", "NAME", 1, load_term, .scope = IN_BOX},
+    {"filter", "CODE", 1, load_filter, .scope = IN_BOX},
+    {"free", "UMASK", 1, load_free, .scope = IN_BOX},
+    {"pmu", "NAME", 1, load_pmu, .scope = STRUCTURAL},
+    {"box", "NAME", 1, load_box, .scope = STRUCTURAL},
+    {"sockets", "", 0, load_sockets, .scope = STRUCTURAL},
+    {"format", "N", 1, load_format, STRUCTURAL, true},
 };
 
 static const struct keyword *find_keyword(const char *word)
@@ -149,7 +169,7 @@ static bool unknown_keyword(struct arena *arena, const char *word)
                      suggestion_text(arena, &suggestion, "; an event's line starts with 'event'"));
 }
 
-static bool load_line(struct loader *loader, char *line)
+bool loader_line(struct loader *loader, char *line)
 {
     struct table *table = loader->root;
     const word_list *words = &loader->words;
@@ -168,23 +188,32 @@ static bool load_line(struct loader *loader, char *line)
         if (i == words->count || strchr(words->at[i], '='))
             return bad_input("expected '%s %s' before any field", keyword->name, keyword->operands);
     }
-    if (loader->other_pmu && keyword->scope != STRUCTURAL)
+    if (keyword->scope == IN_ARCH ? loader->other_arch
+                                  : loader->other_pmu && keyword->scope != STRUCTURAL)
         return true;
+    if (!table->pmu.backend && !keyword->without_pmu)
+        return bad_input("there is no back-end for this processor to read '%s' for; name one with "
+                         "--model",
+                         keyword->name);
     if (keyword->scope == (loader->table->box ? IN_CORE : IN_BOX))
         return bad_input("'%s' belongs after a '%s' line", keyword->name,
                          keyword->scope == IN_BOX ? "box" : "pmu");
+
+    u64 hash = table->hash;
     vec_for_each (word, words)
-        table->hash = (table->hash ^ text_hash(*word)) * 0x100000001b3ULL;
-    return keyword->load(loader);
+        hash = (hash ^ text_hash(*word)) * 0x100000001b3ULL;
+    if (!keyword->load(loader))
+        return false;
+    table->hash = hash;
+    return true;
 }
 
-bool table_load_line(struct table *table, char *line)
+/* Only a benchmark's quoted code may run over several lines. */
+static bool starts_benchmark(const char *line)
 {
-    struct loader loader = {table, .table = table};
-
-    return load_line(&loader, line) &&
-           (loader.table == table ||
-            bad_input("a box's lines cannot be taken one by one; put them in a file for --table"));
+    while (*line == ' ' || *line == '\t')
+        line++;
+    return text_after(line, "benchmark ") || text_after(line, "benchmark\t");
 }
 
 bool table_load(struct table *table, const char *name, struct bytes content)
@@ -196,9 +225,13 @@ bool table_load(struct table *table, const char *name, struct bytes content)
 
     if (!lines_open(table->arena, name, content, &lines))
         return false;
+    table_unshare(table);
     table->sources++;
     for (char *line; (line = lines_next(&lines));) {
-        if (!load_line(&loader, line) && ++bad_lines == LIMIT_BAD_LINES) {
+        loader.place = lines.place;
+        if (starts_benchmark(line))
+            lines_finish_quote(&lines, line);
+        if (!loader_line(&loader, line) && ++bad_lines == LIMIT_BAD_LINES) {
             bad_input("giving up after %d bad lines", LIMIT_BAD_LINES);
             break;
         }

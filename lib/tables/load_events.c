@@ -30,17 +30,13 @@ static bool put_event(struct loader *loader, struct event_line *line)
     struct event *event = &line->event;
 
     event->name = loader->words.at[1];
-    event->place = place_now();
+    event->place = loader->place;
     event->claim_given = line->claim;
-    if (!*event->name || strlen(event->name) > LONGEST_NAME)
-        return bad_input("a name has 1 to %d characters", LONGEST_NAME);
-    for (const char *c = event->name; *c; c++) {
-        if (strchr(" ,:/{}*?", *c))
-            return bad_input("the name '%s' has a '%c', which event strings reserve", event->name,
-                             *c);
-    }
+    if (!loader_check_name(event->name, " ,:/{}*?", "event strings"))
+        return false;
     if (line->claim && !text_equal(line->claim, "none")) {
-        const char *wrong = quantity_parse(loader->table->arena, line->claim, &event->claim);
+        const char *wrong =
+            sum_parse(loader->table->arena, &loader->root->quantities, line->claim, &event->claim);
 
         if (wrong)
             return bad_input("field 'claim': %s", wrong);
@@ -73,7 +69,7 @@ bool load_mask(struct loader *loader)
         return bad_input("no earlier 'event' line defines the event of '%s'", loader->words.at[1]);
 
     struct event_line line = {.event = *owner};
-    line.event.claim = 0;
+    line.event.claim = (struct sum){0};
     line.event.desc = NULL;
     line.event.has_masks = false;
     if (!loader_fields(loader, event_specs, &line, &line.event, 2))

@@ -1,16 +1,24 @@
-/* Inside the table parser. Each kind of line has a function, which reports what is wrong with it.
- */
+/* Inside the table parser. Each kind of line has a function, which reports its mistakes. */
 #pragma once
 
 #include "lib/tables/fields.h"
 #include "lib/tables/table.h"
 
+/* Start with `root` and `table`. */
 struct loader {
     struct table *root;  /* the core's */
     struct table *table; /* that one, or a box's */
     word_list words;
-    bool other_pmu; /* the lines are for another core type, or an unknown box */
+    struct place place; /* of the line, for as long as the table lasts */
+    bool other_pmu;     /* the lines are for another core type, or an unknown box */
+    bool other_arch;    /* the lines that give tests are for another architecture */
 };
+
+/* Reads one line, which is cut up and must last as long as the table. */
+bool loader_line(struct loader *loader, char *line);
+
+/* Reports a name that is too long, or has one of the characters that `user` reserves. */
+bool loader_check_name(const char *name, const char *reserved, const char *user);
 
 /* Parses the words from `first` on. */
 bool loader_fields(struct loader *loader, const struct field_spec *specs, void *into,
@@ -28,3 +36,12 @@ bool load_refuse(struct loader *loader);
 bool load_filter(struct loader *loader);
 bool load_same(struct loader *loader);
 bool load_erratum(struct loader *loader);
+
+bool load_arch(struct loader *loader);
+bool load_quantity(struct loader *loader);
+bool load_benchmark(struct loader *loader);
+bool load_expect(struct loader *loader);
+bool load_relation(struct loader *loader);
+
+bool load_cache(struct loader *loader);
+bool load_tlb(struct loader *loader);

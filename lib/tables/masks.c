@@ -81,7 +81,7 @@ static const char *add_mask(struct arena *arena, struct event *sum, const struct
     sum->unsettled = sum->unsettled ? sum->unsettled : mask->unsettled;
     sum->errata = sum->errata ? sum->errata : mask->errata;
     /* What masks count together is not always the sum of what they count apart. */
-    sum->claim = 0;
+    sum->claim = (struct sum){0};
     sum->desc = NULL;
     return NULL;
 }

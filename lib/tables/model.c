@@ -2,7 +2,6 @@
 
 #include "lib/base/format.h"
 #include "lib/base/text.h"
-#include "lib/tables/box_type.h"
 #include "lib/tables/fields.h"
 
 #define ANY_FAMILY (~0ULL)
@@ -21,16 +20,6 @@ static const struct field_spec specs[] = {
     {"catalogue", AS_TEXT, MODEL_FIELD(catalogue)},
     {0},
 };
-
-static const struct builtin_table *builtin_named(const char *name)
-{
-    for (const struct builtin_table *table = builtin_tables; table->name; table++) {
-        if (text_equal(table->name, name))
-            return table;
-    }
-    bad_input("there is no built-in table '%s'", name);
-    return NULL;
-}
 
 static bool load_line(struct arena *arena, char *line, bool builtin, model_list *models)
 {
@@ -69,15 +58,24 @@ static bool load_index(struct arena *arena, const char *name, struct bytes conte
     return good && !lines.faulty;
 }
 
-bool models_load(struct arena *arena, model_list *models)
+const model_list *models_get(void)
 {
     static const char path[] = "events/models.tbl";
+    static struct arena arena;
+    static model_list models;
+
+    if (models.count)
+        return &models;
+
     const struct builtin_table *builtin = builtin_named("models");
     struct bytes catalogue;
-
-    return builtin && load_index(arena, "built-in models.tbl", builtin->content, true, models) &&
-           file_read_optional(arena, FILE_OF_KIT, path, &catalogue) &&
-           (!catalogue.data || load_index(arena, path, catalogue, false, models));
+    if (builtin && load_index(&arena, "built-in models.tbl", builtin->content, true, &models) &&
+        file_read_optional(&arena, FILE_OF_KIT, path, &catalogue) &&
+        (!catalogue.data || load_index(&arena, path, catalogue, false, &models)))
+        return &models;
+    models = (model_list){0};
+    arena_release(&arena);
+    return NULL;
 }
 
 static bool in_set(const u64 *set, size_t words, uint32_t member)
@@ -122,35 +120,4 @@ const struct model *model_named(struct arena *arena, const model_list *models, c
     bad_input("unknown model '%s'%s", name,
               suggestion_text(arena, &suggestion, "; see 'list models'"));
     return NULL;
-}
-
-static bool load_builtin(struct table *table, const char *name)
-{
-    const struct builtin_table *builtin = builtin_named(name);
-
-    return builtin &&
-           table_load(table, format(table->arena, "built-in %s.tbl", name), builtin->content);
-}
-
-bool model_load_tables(const struct model *model, struct table *table)
-{
-    if (!load_builtin(table, table->pmu.backend->name))
-        return false;
-    if (!model)
-        return true;
-
-    const char *path =
-        format(table->arena, "events/%s.tbl", model->catalogue ? model->catalogue : model->name);
-    struct bytes catalogue;
-    if (!file_read_optional(table->arena, FILE_OF_KIT, path, &catalogue) ||
-        (catalogue.data && !table_load(table, path, catalogue)))
-        return false;
-
-    for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
-        if (!load_builtin(table, text_split(&rest, ',')))
-            return false;
-    }
-    if (table->uncore)
-        table->uncore->catalogue = format(table->arena, "events/%s-uncore.tbl", model->name);
-    return true;
 }

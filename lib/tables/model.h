@@ -17,8 +17,8 @@ struct model {
 
 typedef VEC(struct model) model_list;
 
-/* The built-in models, then the catalogue's. */
-bool models_load(struct arena *arena, model_list *models);
+/* The built-in models, then the catalogue's, which are read once. NULL if an error was reported. */
+const model_list *models_get(void);
 
 /* NULL for a CPU that no line covers. */
 const struct model *model_of(const model_list *models, const struct cpu *cpu);
@@ -26,6 +26,3 @@ const struct model *model_of(const model_list *models, const struct cpu *cpu);
 /* `pmu` may be NULL for the first core type. An unknown name or core type is reported. */
 const struct model *model_named(struct arena *arena, const model_list *models, const char *name,
                                 const char *pmu);
-
-/* Loads the back-end's own table and then, unless `model` is NULL, the model's. */
-bool model_load_tables(const struct model *model, struct table *table);

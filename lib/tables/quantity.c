@@ -1,179 +1,130 @@
+/* Finding quantities, and arithmetic on their sums. */
 #include "lib/tables/quantity.h"
 
-#include "lib/base/format.h"
 #include "lib/base/text.h"
-#include "lib/hw/arch.h"
 
-#define LOAD_WALKS  ALL_PAGE_SIZES(Q_LOAD_WALKS)
-#define STORE_WALKS ALL_PAGE_SIZES(Q_STORE_WALKS)
-#define LOAD_HITS   ALL_PAGE_SIZES(Q_LOAD_STLB_HITS)
-#define STORE_HITS  ALL_PAGE_SIZES(Q_STORE_STLB_HITS)
-
-/* clang-format off */
-#define FOR_PAGE_SIZE(size, suffix, pages)                                                         \
-    {"load-walks-" suffix, BIT(Q_LOAD_WALKS + (size)), "load walks of " pages},                    \
-    {"store-walks-" suffix, BIT(Q_STORE_WALKS + (size)), "store walks of " pages},                 \
-    {"load-stlb-hits-" suffix, BIT(Q_LOAD_STLB_HITS + (size)),                                     \
-     "loads from " pages " that hit the second-level TLB"},                                        \
-    {"store-stlb-hits-" suffix, BIT(Q_STORE_STLB_HITS + (size)),                                   \
-     "stores to " pages " that hit the second-level TLB"}
-/* clang-format on */
-
-const struct named_quantity named_quantities[] = {
-    {"instructions", BIT(Q_INSTRUCTIONS), "instructions"},
-    {"loads", BIT(Q_LOADS), "loads"},
-    {"stores", BIT(Q_STORES), "stores"},
-
-    {"branches", QS_BRANCHES, "all branches"},
-    {"taken-branches", QS_BRANCHES & ~BIT(Q_COND_NOT_TAKEN), "taken branches"},
-    {"conditional-branches", BITS(Q_COND_NOT_TAKEN, Q_COND_TAKEN), "conditional branches"},
-    {"jumps", BITS(Q_INDIRECT_JUMPS, Q_DIRECT_JUMPS), "jumps"},
-    {"calls", BITS(Q_INDIRECT_CALLS, Q_DIRECT_CALLS), "calls"},
-    {"indirect-branches", BIT(Q_INDIRECT_JUMPS) | BIT(Q_INDIRECT_CALLS), "indirect branches"},
-    {"cond-taken-branches", BIT(Q_COND_TAKEN), "taken conditional branches"},
-    {"cond-not-taken-branches", BIT(Q_COND_NOT_TAKEN), "not-taken conditional branches"},
-    {"direct-jumps", BIT(Q_DIRECT_JUMPS), "direct jumps"},
-    {"indirect-jumps", BIT(Q_INDIRECT_JUMPS), "indirect jumps"},
-    {"direct-calls", BIT(Q_DIRECT_CALLS), "direct calls"},
-    {"indirect-calls", BIT(Q_INDIRECT_CALLS), "indirect calls"},
-    {"returns", BIT(Q_RETURNS), "returns"},
-
-    {"branch-misses", QS_BRANCH_MISSES, "mispredicted branches"},
-    {"taken-branch-misses", QS_BRANCH_MISSES & ~BIT(Q_COND_NOT_TAKEN_MISSES),
-     "mispredicted taken branches"},
-    {"conditional-misses", QS_COND_MISSES, "mispredicted conditional branches"},
-    {"indirect-misses", BITS(Q_INDIRECT_CALL_MISSES, Q_INDIRECT_JUMP_MISSES),
-     "mispredicted indirect branches"},
-    {"cond-taken-misses", BIT(Q_COND_TAKEN_MISSES), "mispredicted taken conditional branches"},
-    {"cond-not-taken-misses", BIT(Q_COND_NOT_TAKEN_MISSES),
-     "mispredicted not-taken conditional branches"},
-    {"indirect-jump-misses", BIT(Q_INDIRECT_JUMP_MISSES), "mispredicted indirect jumps"},
-    {"indirect-call-misses", BIT(Q_INDIRECT_CALL_MISSES), "mispredicted indirect calls"},
-    {"return-misses", BIT(Q_RETURN_MISSES), "mispredicted returns"},
-
-    {"wrong-path-instructions", BIT(Q_WRONG_PATH_INSTRUCTIONS), "instructions that never retire"},
-    {"wrong-path-branches", BIT(Q_WRONG_PATH_BRANCHES), "branches that never retire"},
-    {"wrong-path-loads", BIT(Q_WRONG_PATH_LOADS), "loads that never retire"},
-    {"wrong-path-stores", BIT(Q_WRONG_PATH_STORES), "stores that never retire"},
-    {"smc-clears", BIT(Q_SMC_CLEARS), "pipeline clears for self-modifying code"},
-
-    {"walks", LOAD_WALKS | STORE_WALKS, "completed load and store walks"},
-    {"load-walks", LOAD_WALKS, "completed load walks"},
-    {"store-walks", STORE_WALKS, "completed store walks"},
-    {"stlb-hits", LOAD_HITS | STORE_HITS, "loads and stores that hit the second-level TLB"},
-    {"load-stlb-hits", LOAD_HITS, "loads that hit the second-level TLB"},
-    {"store-stlb-hits", STORE_HITS, "stores that hit the second-level TLB"},
-    FOR_PAGE_SIZE(PAGE_4K, "4k", "4K pages"),
-    FOR_PAGE_SIZE(PAGE_64K, "64k", "64K pages"),
-    FOR_PAGE_SIZE(PAGE_2M, "2m", "2M pages"),
-    FOR_PAGE_SIZE(PAGE_16M, "16m", "16M pages"),
-    FOR_PAGE_SIZE(PAGE_1G, "1g", "1G pages"),
-    {"aborted-load-walks", BIT(Q_ABORTED_LOAD_WALKS), "load walks that do not complete"},
-    {"aborted-store-walks", BIT(Q_ABORTED_STORE_WALKS), "store walks that do not complete"},
-
-    {"l1-load-misses", BITS(Q_FROM_MEMORY, Q_FROM_L2), "loads that miss L1"},
-    {"l2-load-misses", BITS(Q_FROM_MEMORY, Q_FROM_L3), "loads that miss L2"},
-    {"loads-from-l1", BIT(Q_FROM_L1), "loads served by L1"},
-    {"loads-from-l2", BIT(Q_FROM_L2), "loads served by L2"},
-    {"loads-from-l3", BIT(Q_FROM_L3), "loads served by L3"},
-    {"loads-from-memory", BIT(Q_FROM_MEMORY), "loads served by memory"},
-    {"prefetches-from-l3", BIT(Q_PREFETCHES_FROM_L3), "lines prefetched from L3"},
-    {"prefetches-from-memory", BIT(Q_PREFETCHES_FROM_MEMORY), "lines prefetched from memory"},
-
-    {"dram-reads", BIT(Q_DRAM_READS), "reads from DRAM"},
-    {"dram-writes", BIT(Q_DRAM_WRITES), "writes to DRAM"},
-};
-
-const size_t named_quantity_count = ARRAY_SIZE(named_quantities);
-
-const struct named_quantity families[] = {
-    {"dtlb", QS_DTLB, "data TLB"},
-    {"branch", QS_BRANCHES | QS_BRANCH_MISSES | BIT(Q_WRONG_PATH_BRANCHES), "branches"},
-    {"cache", QS_CACHE | BITS(Q_STORES, Q_LOADS), "loads, stores and caches"},
-    {"uncore", QS_DRAM, "traffic outside the cores"},
-    {"instruction", ~0ULL, "instructions"},
-};
-
-const size_t family_count = ARRAY_SIZE(families);
-
-const struct named_quantity *family_of(quantity_set claim)
+const struct quantity *quantity_find(const struct quantities *quantities, const char *name)
 {
-    for (size_t i = 0; i < family_count; i++) {
-        if (families[i].set & claim)
-            return &families[i];
-    }
-    return NULL;
+    size_t position = index_find(&quantities->index, name);
+
+    return position == NOT_FOUND ? NULL : &quantities->list.at[position];
 }
 
-quantity_set quantities_possible(void)
-{
-    quantity_set foreign = low_bits(PAGE_SIZES) & ~(u64)arch_page_sizes();
-
-    return low_bits(QUANTITIES) & ~(foreign << Q_LOAD_WALKS | foreign << Q_STORE_WALKS |
-                                    foreign << Q_LOAD_STLB_HITS | foreign << Q_STORE_STLB_HITS);
-}
-
-static quantity_set quantity_named(const char *name)
-{
-    for (size_t i = 0; i < named_quantity_count; i++) {
-        if (text_equal(named_quantities[i].name, name))
-            return named_quantities[i].set;
-    }
-    return 0;
-}
-
-static const char *unknown_quantity(struct arena *arena, const char *name)
+const char *quantity_suggestion(struct arena *arena, const struct quantities *quantities,
+                                const char *name)
 {
     struct suggestion suggestion = {.typed = name};
 
-    for (size_t i = 0; i < named_quantity_count; i++)
-        suggestion_offer(&suggestion, named_quantities[i].name);
-    return format(arena, "unknown quantity '%s'%s", name,
-                  suggestion_text(arena, &suggestion, "; see 'list quantities'"));
+    vec_for_each (quantity, &quantities->list)
+        suggestion_offer(&suggestion, quantity->name);
+    return suggestion_text(arena, &suggestion,
+                           "; see 'list quantities', or define it first on a 'quantity' line");
 }
 
-const char *quantity_parse(struct arena *arena, const char *text, quantity_set *set)
+/* Where the quantity's addend is, or would go. */
+static size_t position_in(struct sum sum, size_t quantity)
 {
-    *set = 0;
-    for (char *rest = text_copy(arena, text); rest;) {
-        const char *name = text_split(&rest, '+');
-        quantity_set part = quantity_named(name);
+    size_t low = 0, high = sum.count;
 
-        if (!part)
-            return unknown_quantity(arena, name);
-        if (*set & part)
-            return format(arena, "'%s' counts %s twice", text, quantity_phrase(arena, *set & part));
-        *set |= part;
-    }
-    return NULL;
-}
+    while (low < high) {
+        size_t middle = (low + high) / 2;
 
-static const char *spell(struct arena *arena, quantity_set set, bool in_words)
-{
-    struct buffer text = {.arena = arena};
-    /* A sum needs only its parts that can happen here, unless the set is another architecture's. */
-    quantity_set needed = set & ~quantities_possible() ? ~0ULL : quantities_possible();
-
-    for (size_t i = 0; i < named_quantity_count; i++) {
-        const struct named_quantity *part = &named_quantities[i];
-
-        if (!(part->set & set) || (part->set & needed & ~set))
-            continue;
-        set &= ~part->set;
-        if (in_words)
-            buffer_item(&text, set ? ", " : " and ", part->phrase);
+        if (sum.at[middle].quantity < quantity)
+            low = middle + 1;
         else
-            buffer_item(&text, "+", part->name);
+            high = middle;
     }
-    return buffer_text(&text);
+    return low;
 }
 
-const char *quantity_name(struct arena *arena, quantity_set set)
+const struct addend *sum_find(struct sum sum, size_t quantity)
 {
-    return spell(arena, set, false);
+    size_t at = position_in(sum, quantity);
+
+    return at < sum.count && sum.at[at].quantity == quantity ? &sum.at[at] : NULL;
 }
 
-const char *quantity_phrase(struct arena *arena, quantity_set set)
+bool sum_equal(struct sum a, struct sum b)
 {
-    return spell(arena, set, true);
+    bool equal = a.count == b.count;
+
+    for (size_t i = 0; equal && i < a.count; i++)
+        equal = a.at[i].quantity == b.at[i].quantity && a.at[i].times == b.at[i].times &&
+                a.at[i].optional == b.at[i].optional;
+    return equal;
+}
+
+static bool has_required_of(const struct quantities *quantities, struct sum sum, struct sum other)
+{
+    vec_for_each (addend, &other) {
+        const struct addend *own = sum_find(sum, addend->quantity);
+
+        if (addend_required(quantities, addend) &&
+            (!own || own->optional || own->times != addend->times))
+            return false;
+    }
+    return true;
+}
+
+bool sum_alike(const struct quantities *quantities, struct sum sum, struct sum other)
+{
+    return other.count && has_required_of(quantities, sum, other) &&
+           has_required_of(quantities, other, sum);
+}
+
+struct sum sum_with(struct arena *arena, struct sum sum, struct addend addend)
+{
+    struct addend *result = ARENA_NEW(arena, struct addend, sum.count + 1);
+    size_t at = position_in(sum, addend.quantity), count = 0;
+
+    for (size_t i = 0; i <= sum.count; i++) {
+        if (i == at && addend.times)
+            result[count++] = addend;
+        if (i < sum.count && sum.at[i].quantity != addend.quantity)
+            result[count++] = sum.at[i];
+    }
+    return (struct sum){result, count};
+}
+
+struct sum sum_required(struct arena *arena, const struct quantities *quantities, struct sum sum)
+{
+    struct addend *result = ARENA_NEW(arena, struct addend, sum.count);
+    size_t count = 0;
+
+    vec_for_each (addend, &sum) {
+        if (addend_required(quantities, addend))
+            result[count++] = *addend;
+    }
+    return (struct sum){result, count};
+}
+
+static struct sum select_addends(struct arena *arena, struct sum sum, struct sum other, bool in)
+{
+    struct addend *result = ARENA_NEW(arena, struct addend, sum.count);
+    size_t count = 0;
+
+    vec_for_each (addend, &sum) {
+        if (!!sum_find(other, addend->quantity) == in)
+            result[count++] = *addend;
+    }
+    return (struct sum){result, count};
+}
+
+struct sum sum_common(struct arena *arena, struct sum sum, struct sum other)
+{
+    return select_addends(arena, sum, other, true);
+}
+
+struct sum sum_less(struct arena *arena, struct sum sum, struct sum other)
+{
+    return select_addends(arena, sum, other, false);
+}
+
+const char *sum_family(const struct quantities *quantities, struct sum sum)
+{
+    vec_for_each (addend, &sum) {
+        if (addend_required(quantities, addend))
+            return quantity_of(quantities, addend)->family;
+    }
+    return sum.count ? quantity_of(quantities, sum.at)->family : NULL;
 }

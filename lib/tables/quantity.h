@@ -1,103 +1,96 @@
 /*
- * A quantity is something that a program does. The basic ones below never overlap, so any set of
- * them is their sum. Benchmarks state quantities and events claim them; neither knows of the other.
+ * A quantity is something that a program does. Benchmarks state quantities and events claim sums of
+ * them; neither knows of the other. docs/tests.md has the format.
  */
 #pragma once
 
-#include "lib/base/arena.h"
-#include "lib/hw/cpu.h"
+#include "lib/base/index.h"
+#include "lib/base/status.h"
 
-enum quantity {
-    /* Architectural: a kernel's text fixes these exactly. */
-    Q_INSTRUCTIONS,
-    Q_LOADS,
-    Q_STORES,
-    Q_COND_TAKEN,
-    Q_COND_NOT_TAKEN,
-    Q_DIRECT_JUMPS,
-    Q_INDIRECT_JUMPS,
-    Q_DIRECT_CALLS,
-    Q_INDIRECT_CALLS,
-    Q_RETURNS,
+#define LIMIT_QUANTITIES 16384
 
-    Q_COND_TAKEN_MISSES,
-    Q_COND_NOT_TAKEN_MISSES,
-    Q_INDIRECT_JUMP_MISSES,
-    Q_INDIRECT_CALL_MISSES,
-    Q_RETURN_MISSES,
-
-    Q_WRONG_PATH_INSTRUCTIONS,
-    Q_WRONG_PATH_BRANCHES,
-    Q_WRONG_PATH_LOADS,
-    Q_WRONG_PATH_STORES,
-
-    Q_SMC_CLEARS,
-
-    /* Add an enum page_size to each of the next four. */
-    Q_LOAD_WALKS,
-    Q_STORE_WALKS = Q_LOAD_WALKS + PAGE_SIZES,
-    Q_LOAD_STLB_HITS = Q_STORE_WALKS + PAGE_SIZES,
-    Q_STORE_STLB_HITS = Q_LOAD_STLB_HITS + PAGE_SIZES,
-    Q_ABORTED_LOAD_WALKS = Q_STORE_STLB_HITS + PAGE_SIZES,
-    Q_ABORTED_STORE_WALKS,
-
-    Q_FROM_L1,
-    Q_FROM_L2,
-    Q_FROM_L3,
-    Q_FROM_MEMORY,
-    Q_PREFETCHES_FROM_L3,
-    Q_PREFETCHES_FROM_MEMORY,
-
-    /* Lines, for a whole socket. */
-    Q_DRAM_READS,
-    Q_DRAM_WRITES,
-
-    QUANTITIES,
+struct addend {
+    size_t quantity; /* the position of a basic one */
+    rate_t times;
+    bool optional; /* the event may count it or not */
 };
 
-#define ARCHITECTURAL_QUANTITIES (Q_RETURNS + 1)
+/* Basic quantities with coefficients, each once and by rising position. All zero is empty. */
+struct sum {
+    const struct addend *at;
+    size_t count;
+};
 
-/* A bit for each enum quantity. */
-typedef u64 quantity_set;
-_Static_assert(QUANTITIES <= 64, "a quantity_set has a bit for each quantity");
-
-#define ALL_PAGE_SIZES(first) BITS((first) + PAGE_SIZES - 1, first)
-
-#define QS_ARCHITECTURAL BITS(Q_RETURNS, Q_INSTRUCTIONS)
-#define QS_BRANCHES      BITS(Q_RETURNS, Q_COND_TAKEN)
-#define QS_COND_MISSES   BITS(Q_COND_NOT_TAKEN_MISSES, Q_COND_TAKEN_MISSES)
-#define QS_BRANCH_MISSES BITS(Q_RETURN_MISSES, Q_COND_TAKEN_MISSES)
-#define QS_WRONG_PATH    BITS(Q_WRONG_PATH_STORES, Q_WRONG_PATH_INSTRUCTIONS)
-#define QS_DTLB          BITS(Q_ABORTED_STORE_WALKS, Q_LOAD_WALKS)
-#define QS_PREFETCHES    BITS(Q_PREFETCHES_FROM_MEMORY, Q_PREFETCHES_FROM_L3)
-#define QS_CACHE         BITS(Q_PREFETCHES_FROM_MEMORY, Q_FROM_L1)
-#define QS_DRAM          BITS(Q_DRAM_WRITES, Q_DRAM_READS)
-
-/* By-products that no benchmark can force to happen. They widen a claim but cannot prove it. */
-#define QS_INCIDENTAL                                                                              \
-    (QS_WRONG_PATH | QS_PREFETCHES | BITS(Q_ABORTED_STORE_WALKS, Q_ABORTED_LOAD_WALKS))
-
-struct named_quantity {
+struct quantity {
     const char *name;
-    quantity_set set;
-    const char *phrase; /* completes "it counts ..." */
+    const char *desc;   /* completes "it counts ..." */
+    const char *family; /* that `validate` takes as a pattern */
+    /* A code for a quantity of this kind, or of this name, may well count this one too. */
+    const char *kind;
+    struct sum sum;   /* a basic quantity alone, or the parts of a named sum */
+    struct sum whole; /* what this is a part of, or empty */
+    rate_t ceiling;   /* the most that none of it may read, unless it is exact */
+    bool basic;
+    bool exact;
+    bool by_product;      /* no benchmark can force it: it widens a claim, but cannot prove it */
+    bool zero_by_default; /* a benchmark that does not mention it causes none */
+    bool builtin;         /* then that default does not speak for users' benchmarks */
+    bool absent;          /* this kind of processor has no such thing */
+    struct place place;
+    unsigned source;
 };
 
-/* The basic quantities and the sums that have names, each sum before its parts. */
-extern const struct named_quantity named_quantities[];
-extern const size_t named_quantity_count;
+struct quantities {
+    VEC(struct quantity) list;
+    struct index index;
+};
 
-/* What `validate` takes as a pattern. A claim belongs to the first family that it touches. */
-extern const struct named_quantity families[];
-extern const size_t family_count;
+const struct quantity *quantity_find(const struct quantities *quantities, const char *name);
 
-const struct named_quantity *family_of(quantity_set claim);
+/* "; did you mean ...?" for a name that is no quantity's. */
+const char *quantity_suggestion(struct arena *arena, const struct quantities *quantities,
+                                const char *name);
 
-/* All but the quantities of page sizes that this architecture does not have. */
-quantity_set quantities_possible(void);
+static inline const struct quantity *quantity_of(const struct quantities *quantities,
+                                                 const struct addend *addend)
+{
+    return &quantities->list.at[addend->quantity];
+}
 
-/* Parses "a+b". Returns NULL, or what is wrong. */
-const char *quantity_parse(struct arena *arena, const char *text, quantity_set *set);
+/* Whether a claim must be seen to count this addend. */
+static inline bool addend_required(const struct quantities *quantities, const struct addend *addend)
+{
+    const struct quantity *quantity = quantity_of(quantities, addend);
 
-const char *quantity_name(struct arena *arena, quantity_set set);   /* "calls+returns" */
-const char *quantity_phrase(struct arena *arena, quantity_set set); /* "calls and returns" */
+    return !addend->optional && !quantity->by_product && !quantity->absent;
+}
+
+const struct addend *sum_find(struct sum sum, size_t quantity);
+bool sum_equal(struct sum a, struct sum b);
+
+/* Whether the two have the same required addends. They may differ in what they leave open. */
+bool sum_alike(const struct quantities *quantities, struct sum sum, struct sum other);
+
+/* The sum with this addend in place of any for its quantity. A coefficient of 0 takes it out. */
+struct sum sum_with(struct arena *arena, struct sum sum, struct addend addend);
+
+/* The addends that must be seen to count. */
+struct sum sum_required(struct arena *arena, const struct quantities *quantities, struct sum sum);
+
+/* The addends of `sum` whose quantities are in `other`, or are not. */
+struct sum sum_common(struct arena *arena, struct sum sum, struct sum other);
+struct sum sum_less(struct arena *arena, struct sum sum, struct sum other);
+
+/* That of its first required addend, or NULL for an empty sum. */
+const char *sum_family(const struct quantities *quantities, struct sum sum);
+
+/* Parses "a+2*b+c?". Returns NULL, or what is wrong. */
+const char *sum_parse(struct arena *arena, const struct quantities *quantities, const char *text,
+                      struct sum *sum);
+
+/* How the sum counts one thing twice, such as loads and those of them that hit L1, or NULL. */
+const char *sum_overlap(struct arena *arena, const struct quantities *quantities, struct sum sum);
+
+/* "calls+2*returns", and "calls and 2 times returns". */
+const char *sum_name(struct arena *arena, const struct quantities *quantities, struct sum sum);
+const char *sum_phrase(struct arena *arena, const struct quantities *quantities, struct sum sum);

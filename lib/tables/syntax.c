@@ -36,7 +36,7 @@ static bool add_matches(struct parser *parser, const char *glob, struct request 
     bool boxes_too = uncore_is_meant(parser->root, glob);
     const struct table *part;
 
-    for_each_part (part, parser->root) {
+    for_each_table (part, parser->root) {
         bool usable = !part->box || (boxes_too && !box_type_obstacle(part->box));
 
         if (usable && !add_matches_in(parser, part, glob, like))

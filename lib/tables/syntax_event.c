@@ -14,7 +14,7 @@ const char *event_suggestion(struct arena *arena, const struct table *table, con
 
     if (text_after(name, "0x") && parse_number(name, &code))
         return format(arena, "; did you mean the raw code 'r%llx'?", code);
-    for_each_part (part, table) {
+    for_each_table (part, table) {
         vec_for_each (event, &part->events) {
             if (!event_is_withdrawn(event))
                 suggestion_offer(&suggestion, event->name);

@@ -1,48 +1,67 @@
 #include "lib/tables/table.h"
 
 #include "lib/base/text.h"
+#include "lib/tables/box_type.h"
 #include "lib/tables/masks.h"
 #include "lib/tables/terms.h"
 
 #define LONGEST_CHAIN 8 /* of generic names; it also ends a circle */
 
-/* The slot that holds the name's position plus one, or the empty one where it would go. */
-static uint32_t *index_slot(const struct table *table, const char *name)
+const struct builtin_table *builtin_named(const char *name)
 {
-    size_t mask = table->index_size - 1;
-
-    for (size_t i = text_hash(name) & mask;; i = (i + 1) & mask) {
-        uint32_t *slot = &table->index[i];
-
-        if (!*slot || text_equal(table->events.at[*slot - 1].name, name))
-            return slot;
+    for (const struct builtin_table *table = builtin_tables; table->name; table++) {
+        if (text_equal(table->name, name))
+            return table;
     }
+    bad_input("there is no built-in table '%s'", name);
+    return NULL;
 }
 
-static void grow_index(struct table *table)
+void table_unshare(struct table *table)
 {
-    table->index_size = MAX(2 * table->index_size, 256);
-    table->index = ARENA_NEW(table->arena, uint32_t, table->index_size);
-    for (size_t i = 0; i < table->events.count; i++)
-        *index_slot(table, table->events.at[i].name) = (uint32_t)i + 1;
+    struct arena *arena = table->arena;
+
+    if (!table->shared)
+        return;
+    table->shared = false;
+    vec_unshare(arena, &table->events);
+    index_unshare(arena, &table->index);
+    vec_unshare(arena, &table->rules);
+    vec_unshare(arena, &table->errata);
+    vec_unshare(arena, &table->prefixes);
+    vec_unshare(arena, &table->repeats);
+    vec_unshare(arena, &table->quantities.list);
+    index_unshare(arena, &table->quantities.index);
+    vec_unshare(arena, &table->benchmarks.list);
+    index_unshare(arena, &table->benchmarks.index);
+    vec_for_each (benchmark, &table->benchmarks.list)
+        vec_unshare(arena, &benchmark->statements);
+    vec_unshare(arena, &table->relations);
+    index_unshare(arena, &table->relation_index);
+    vec_unshare(arena, &table->geometry);
+    if (table->uncore)
+        table->uncore = uncore_copy(arena, table->uncore);
+}
+
+void table_note_override(struct table *table, struct repeat old)
+{
+    if (old.source == table->sources)
+        vec_push(table->arena, &table->repeats, old);
 }
 
 void table_put(struct table *table, struct event event)
 {
-    if (2 * table->events.count >= table->index_size)
-        grow_index(table);
+    size_t position = index_find(&table->index, event.name);
 
-    uint32_t *slot = index_slot(table, event.name);
     event.source = table->sources;
-    if (!*slot) {
+    if (position == NOT_FOUND) {
+        index_add(table->arena, &table->index, event.name, table->events.count);
         vec_push(table->arena, &table->events, event);
-        *slot = (uint32_t)table->events.count;
         return;
     }
 
-    struct event *old = &table->events.at[*slot - 1], meant;
-    if (old->source == event.source)
-        vec_push(table->arena, &table->repeated, *old);
+    struct event *old = &table->events.at[position], meant;
+    table_note_override(table, (struct repeat){old->name, old->place, old->source});
     if (!event.claim_given && table_resolve(table, old, &meant)) {
         event.claim = meant.claim;
         event.claim_given = meant.claim_given;
@@ -62,8 +81,8 @@ bool event_is_withdrawn(const struct event *event)
 
 const struct event *table_find(const struct table *table, const char *name)
 {
-    uint32_t position = table->index_size ? *index_slot(table, name) : 0;
-    const struct event *event = position ? &table->events.at[position - 1] : NULL;
+    size_t position = index_find(&table->index, name);
+    const struct event *event = position == NOT_FOUND ? NULL : &table->events.at[position];
 
     return event && !event_is_withdrawn(event) ? event : NULL;
 }

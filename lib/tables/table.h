@@ -1,7 +1,8 @@
-/* The events, rules and errata of one PMU, merged from tables. docs/tables.md has the format. */
+/* All that tables say of one PMU, merged. docs/tables.md has the format. */
 #pragma once
 
 #include "lib/base/platform.h"
+#include "lib/tables/benchmark.h"
 #include "lib/tables/event.h"
 
 #define TABLE_FORMAT    1
@@ -38,33 +39,89 @@ struct erratum {
     rate_t under, over;
 };
 
+/* An event or, with none, a constant. The left side is added and the right side subtracted. */
+struct relation_term {
+    const char *event;
+    rate_t times;
+    bool right;
+};
+
+enum comparison {
+    COMPARE_EQUAL,
+    COMPARE_AT_MOST,
+    COMPARE_AT_LEAST,
+};
+
+struct relation {
+    const char *name, *text;
+    VEC(struct relation_term) terms;
+    enum comparison comparison;
+    rate_t within; /* a share of the larger side; 0 if it is exact */
+    struct place place;
+    unsigned source;
+};
+
+/* A `cache` or `tlb` line. A number that is 0 is not given. */
+struct geometry {
+    u64 levels, pages; /* a bit for each cache or page size that it is about */
+    u64 size, line, ways;
+    u64 loads, stores, second;
+    bool victim;
+    bool fallback; /* it gives way to what the CPU says */
+};
+
+/* A line whose name a later line of the same table has too. */
+struct repeat {
+    const char *name;
+    struct place place;
+    unsigned source;
+};
+
 /* Start with `arena`, and the back-end and name in `pmu`. */
 struct table {
     struct arena *arena;
     struct pmu pmu; /* as the tables describe it */
     u64 broken;     /* counters that must not be used, although the hardware has them */
     VEC(struct event) events;
+    struct index index;
     VEC(struct rule) rules;
     VEC(struct erratum) errata;
     VEC(const char *) prefixes; /* that other tools put before these names */
-    VEC(struct event) repeated; /* lines that a later line of the same table overrode */
+    VEC(struct repeat) repeats;
     unsigned sources;
     u64 hash; /* of every word read, so line endings and comments do not change it */
-    uint32_t *index;
-    size_t index_size;
+
+    /* Only a core's table has these. They serve its boxes too. */
+    struct quantities quantities;
+    struct benchmarks benchmarks;
+    VEC(struct relation) relations;
+    struct index relation_index;
+    VEC(struct geometry) geometry;
+
     struct uncore *uncore; /* in a core's table: its types of box, each with a table; or NULL */
     struct box_type *box;  /* in one of those: the type */
     bool beneath;          /* lines only add to what is there, and never override it */
+    bool builtin;          /* the lines being read are the kit's own */
+    bool shared;           /* it is a copy, whose contents are still those of the original */
 };
+
+/* Call before changing a table. A copy then gets contents of its own, in its own arena. */
+void table_unshare(struct table *table);
 
 /* Adds a table's lines, reporting each bad one. The good ones are added even then. */
 bool table_load(struct table *table, const char *name, struct bytes content);
 
-/* The same for one line, which is cut up. Errors name the current place. */
-bool table_load_line(struct table *table, char *line);
-
 /* Whether a line that starts with this word belongs in a table. */
 bool table_is_keyword(const char *word);
+
+/* The page sizes as tables spell them, ending with NULL. */
+extern const char *const page_names[];
+
+/* Gives the CPU the sizes that `cache` and `tlb` lines state. */
+void table_apply_geometry(const struct table *table, struct cpu *cpu);
+
+/* Notes that a line replaces one of that name, which is a mistake within one table. */
+void table_note_override(struct table *table, struct repeat old);
 
 /* Adds the event, or overrides the one of that name. */
 void table_put(struct table *table, struct event event);
@@ -85,10 +142,13 @@ const struct rule *table_rule(const struct table *table, enum rule_kind kind, u6
 /* The line that forbids this config, or NULL. */
 const struct rule *table_refusal(const struct table *table, u64 config);
 
-/* The tables in events/, which the build embeds. The list ends with a NULL name. */
+/* What the build embeds from events/ and benchmarks/. The list ends with a NULL name. */
 struct builtin_table {
     const char *name;
     struct bytes content;
 };
 
 extern const struct builtin_table builtin_tables[];
+
+/* An unknown name is reported. */
+const struct builtin_table *builtin_named(const char *name);

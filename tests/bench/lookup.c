@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "lib/base/format.h"
-#include "lib/measure/target.h"
 #include "lib/pmu/schedule.h"
+#include "lib/pmu/target.h"
 #include "lib/tables/syntax.h"
 
 #define ROUNDS 200

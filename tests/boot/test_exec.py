@@ -140,12 +140,14 @@ def test_counts_are_exact_and_the_window_is_small(machine, most, tmp_path):
         "adds": f"exec {ADDS} -config cfg.txt",
         "load": f"exec {CHASE} -config cfg.txt -basic_mode",
         "window": f"exec {CHASE} -basic_mode -e {{{every_counter}}}",
+        "empty": f"exec -basic_mode -e {{{every_counter}}}",
     }, files=[tmp_path / "cfg.txt"])
     assert counts(run["adds"]) == {"INST": 2, "LOADS": 0}
     assert counts(run["load"]) == {"INST": 1, "LOADS": 1}
     assert "\nINST: 2.00\nLOADS: 0.00\n" in run["console"]
     assert run["load"].one("count", event="LOADS")["shorter"] == 0
     assert 0 < max(count["shorter"] for count in run["window"].of("count")) <= most
+    assert 0 < max(count["shorter"] for count in run["empty"].of("count")) <= most - 3
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -227,6 +229,99 @@ def test_runs_that_an_smi_hit_are_taken_again_under_five_level_paging():
     assert "hit by SMIs" in run["adds"].said("note")
 
 
+def wrmsr(address, value):
+    return f"mov ecx, {address}; mov eax, {value}; xor edx, edx; wrmsr"
+
+
+def control(register, change):
+    return f"mov rax, {register}; {change}; mov {register}, rax", f"mov rax, {register}"
+
+
+def msr(address, value):
+    return wrmsr(address, value), f"mov ecx, {address}; rdmsr"
+
+
+def table(kind):
+    return (f"s{kind} [r14]; add word ptr [r14], 16; l{kind} [r14]",
+            f"s{kind} [r14]; movzx eax, word ptr [r14]")
+
+
+# For each piece of state: code that changes it, and code that reads it into EAX.
+STATE = {
+    **{name: (f"xor eax, eax; mov {name}, ax", f"mov eax, {name}")
+       for name in ("ds", "es", "fs", "gs")},
+    "FS base": msr(0xc0000100, 0x5000),
+    "GS base": msr(0xc0000101, 0x5000),
+    "kernel GS base": msr(0xc0000102, 0x5000),
+    "LSTAR": msr(0xc0000082, 0x5000),
+    "SYSENTER_CS": msr(0x174, 0x50),
+    "PAT": msr(0x277, 0x06060606),
+    "EFER": ("mov ecx, 0xc0000080; rdmsr; or eax, 1; wrmsr", "mov ecx, 0xc0000080; rdmsr"),
+    "prefetchers": msr(0x1a4, 0xf),
+    "unused select": msr(0x189, 0x4300c4),
+    "unused counter": msr(0xc4, 0x1234),
+    "offcore response": msr(0x1a6, 0x10001),
+    "CR0": control("cr0", "or eax, 0x40008"),
+    "CR3": (control("cr3", "or al, 8")[0], "mov rax, cr3; and eax, 0xfff"),
+    "CR4": control("cr4", "or al, 4"),
+    "CR8": control("cr8", "mov eax, 15"),
+    "DR3": control("dr3", "mov eax, 0x5000"),
+    "DR7": control("dr7", "or eax, 0x100"),
+    "GDT": table("gdt"),
+    "IDT": table("idt"),
+    "flags": ("pushfq; or dword ptr [rsp], 0x43400; popfq", "pushfq; pop rax; and eax, 0x43400"),
+    "XCR0": ("xor ecx, ecx; xor edx, edx; mov eax, 3; xsetbv", "xor ecx, ecx; xgetbv"),
+    "MXCSR": ("mov dword ptr [r14], 0x7f80; ldmxcsr [r14]", "stmxcsr [r14]; mov eax, [r14]"),
+    "YMM": ("vpcmpeqd ymm9, ymm9, ymm9", "vpmovmskb eax, ymm9"),
+}
+# This shows EAX as the address of a fault.
+SHOW = "mov eax, eax; bts rax, 46; mov al, [rax]"
+ENDINGS = {"returns": "nop", "faults": "ud2"}
+
+
+@pytest.fixture(scope="module")
+def state():
+    commands = {}
+    for name, (change, read) in STATE.items():
+        show = f'exec -asm_one_time_init "{read}; {SHOW}" -e instructions'
+        commands[name, "before"] = show
+        commands[name, "changed"] = show.replace('"', f'"{change}; ', 1)
+        for ending, last in ENDINGS.items():
+            commands[name, ending] = f'exec -asm "{change}; {last}" {ONCE} -n_meas 1 -warm_up 1'
+            commands[name, "after it " + ending] = show
+        commands[name, "CPU 1"] = f"exec -asm nop {ONCE} -n_meas 1 -warm_up 0 -cpu 1"
+    return run_named("skx", commands)
+
+
+@pytest.mark.parametrize("name", STATE)
+def test_what_the_code_changed_is_restored(state, name):
+    def shown(when):
+        return state[name, when].one("fault", vector=14)["address"]
+
+    assert shown("before") != shown("changed")
+    assert shown("before") == shown("after it returns") == shown("after it faults")
+    assert state[name, "returns"].status == 0
+    assert state[name, "faults"].one("fault")["vector"] == 6
+    assert counts(state[name, "CPU 1"]) == {"instructions": 1}
+
+
+@pytest.mark.parametrize("machine, select, others", [
+    ("skx", 0x186, {0x38f: "IA32_PERF_GLOBAL_CTRL", 0xc1: "the counter that was measuring it"}),
+    ("zen4", 0xc0010200, {0xc0000301: "0xc0000301", 0xc0010201: "the counter that was measuring"}),
+    ("zen3", 0xc0010200, {0xc0010201: "the counter that was measuring it"}),
+])
+def test_code_that_writes_the_measuring_registers_is_reported(machine, select, others):
+    wanted = {select: f"the code changed MSR {select:#x}", **others}
+    run = run_named(machine, {
+        **{address: f'exec -asm "{wrmsr(address, 0)}" -e r00c0,r00c4 -unroll_count 2'
+           for address in wanted},
+        "next": f"exec {ADDS} -e instructions"})
+    for address, message in wanted.items():
+        assert message in run[address].said("error")
+        assert run[address].status == 1 and not run[address].of("count")
+    assert counts(run["next"]) == {"instructions": 2}
+
+
 class Monitor:
     def __init__(self, path):
         self.socket = socket.socket(socket.AF_UNIX)
@@ -247,7 +342,7 @@ class Monitor:
     def state(self):
         text = self.ask("info registers") + self.ask("info lapic")
         return re.findall(r"\b(?:CR[034]|DR[0-37]|EFER|MXCSR|FCW|DCR)=\w+|[GI]DT=.*|LVT.*|SPIV.*|"
-                          r"initial_count = \d+|TPR \w+", text)
+                          r"\b[CDEFGS]S =.*|initial_count = \d+|TPR \w+", text)
 
 
 def test_the_machine_is_left_as_found_with_no_pmu_and_an_nmi(tmp_path):
@@ -261,13 +356,14 @@ def test_the_machine_is_left_as_found_with_no_pmu_and_an_nmi(tmp_path):
 
         # Unmasks every SSE exception, and spins: mov dword ptr [r14], 0; ldmxcsr [r14]; jmp .
         session.send("exec -hex_init 41c70600000000410fae16 -hex ebfe -timeout 3\r")
-        while "RIP=ffff8000" not in monitor.ask("info registers"):
+        while "RIP=ffffff80" not in monitor.ask("info registers"):
             session.poll()
         assert monitor.state() != before
         monitor.ask("nmi")
         session.wait_for("stopped at the deadline of 3 s")
 
-        said = session.command("exec -hex 90")
+        # xor eax, eax; then mov to each of DS, ES, FS, GS and SS.
+        said = session.command("exec -hex 31c08ed88ec08ee08ee88ed0")
         assert "the code ran to its end" in said and "there is no PMU" in said
         assert monitor.state() == before
         monitor.socket.close()

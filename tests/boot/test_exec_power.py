@@ -24,7 +24,19 @@ FAULTS = {
                           {"vector": 0x300, "offset": 8}),
     "jump into an area": ('-asm "mtctr r14; bctr"', {"vector": 0x400, "part": None}),
 }
+# DSCR, AMR, MMCR2, MMCR1, PMC3, VRSAVE, SPRG3 and TAR.
+SPRS = (17, 29, 785, 798, 789, 256, 275, 815)
+READ_SPRS = {(spr, when): f"spr read {spr}" for when in ("before", "after") for spr in SPRS}
+WRITE_SPRS = "li r5, 7; " + "".join(f"mtspr {spr}, r5; " for spr in SPRS)
 COMMANDS = {
+    **{key: command for key, command in READ_SPRS.items() if "before" in key},
+    "writes SPRs": f'exec -asm "{WRITE_SPRS} mfspr r6, 17; twnei r6, 7" -e r2 -unroll_count 1',
+    "writes SPRs and faults": f'exec -asm "{WRITE_SPRS} trap" -e r2',
+    **{key: command for key, command in READ_SPRS.items() if "after" in key},
+    "freezes": 'exec -asm "lis r5, 0x4000; mtspr 795, r5" -e r2 -unroll_count 1',
+    "sets vectors": 'exec -asm "vspltisb v3, -1; mtfsb1 31" -e r2 -unroll_count 1',
+    "reads vectors": 'exec -asm "mfvsrd r5, vs35; tdnei r5, 0; mffs f0; mfvsrd r5, vs0; '
+                     'tdnei r5, 0" -e r2 -unroll_count 1',
     **{name: f"exec {options} -e instructions" for name, (options, _) in FAULTS.items()},
     **{name: f"exec {options} -e instructions -unroll_count 100"
        for name, options in COUNTS.items()},
@@ -50,6 +62,19 @@ def test_faults_are_reported_and_survived(run):
         fault = run[name].one("fault")
         assert (name, run[name].status, {key: fault[key] for key in wanted}) == (name, 1, wanted)
     assert run["stat"].one("count")["per_iteration"] == 3
+
+
+def test_what_the_code_changed_is_restored(run):
+    assert run["writes SPRs and faults"].one("fault")["offset"] == 4 * (1 + len(SPRS))
+    for spr in SPRS:
+        assert run[spr, "before"].one("register") == run[spr, "after"].one("register")
+    assert run["sets vectors"].status == run["reads vectors"].status == 0
+
+
+def test_code_that_writes_the_measuring_registers_is_reported(run):
+    for name, register in (("writes SPRs", "SPR 798 (MMCR1)"), ("freezes", "SPR 795 (MMCR0)")):
+        assert f"the code changed {register}" in run[name].said("error")
+        assert run[name].status == 1 and not run[name].of("count")
 
 
 def test_instructions_are_whole_and_aligned(run):

@@ -41,9 +41,11 @@ def test_rank_1_is_the_code_that_counts_every_page_size(skl):
 
 
 def test_ties_are_documented_first_then_by_mask_bits(skl):
-    order = ["0xe08", "0x11d0", "0x4e08", "0x8e08", "0xce08"]
+    order = codes(skl[LOADS])
     first, second, third = skl[LOADS].of("candidate")[:3]
-    assert codes(skl[LOADS]) == order and first["ties"] == order[1:]
+    assert order[:3] == ["0xe08", "0x11d0", "0x15d0"] and first["ties"] == order[1:]
+    mask_bits = [(int(code, 16) >> 8).bit_count() for code in order[2:]]
+    assert mask_bits == sorted(mask_bits) and {"0x4e08", "0x8e08"} <= set(order)
     assert first["names"] == ["DTLB_LOAD_MISSES.WALK_COMPLETED", "dtlb-load-misses"]
     assert second["names"] == ["MEM_INST_RETIRED.STLB_MISS_LOADS"] and third["names"] == []
 

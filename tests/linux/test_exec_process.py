@@ -46,6 +46,19 @@ def test_a_fault_is_reported(source, wanted):
     assert command.status == 1
 
 
+# Each run faults unless it starts with the state of the first, which the one-time init notes.
+@pytest.mark.parametrize("read, change", [
+    ("mov eax, ds", "mov eax, ss; mov ds, ax"),
+    ("mov rax, fs:[0]", "mov eax, ss; mov fs, ax"),
+    ("mov eax, gs", "mov eax, ss; mov gs, ax"),
+    ("pushfq; pop rax; and eax, 0x40400", "pushfq; or dword ptr [rsp], 0x40400; popfq"),
+])
+def test_what_the_code_changed_is_restored(read, change):
+    command = pmukit("exec", "-asm_one_time_init", f"{read}; mov [r14], rax", "-asm_init",
+                     f"{read}; cmp [r14], rax; je 1f; ud2; 1:", "-asm", change, *SHORT)
+    assert command.status in (0, 3) and not command.of("fault"), command.said()
+
+
 @pytest.mark.parametrize("text", ["900f0b", "90 0F 0B", "0x90, 0x0f,0x0b", r"\x90\x0f\x0b"])
 def test_hex_as_people_write_it(text):
     assert pmukit("exec", "-hex", text).one("fault")["offset"] == 1

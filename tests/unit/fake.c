@@ -7,7 +7,7 @@
 #include "lib/hw/arch.h"
 
 struct arena arena;
-void (*fake_kernel)(void);
+void (*fake_routine)(const struct run_registers *registers);
 
 static struct buffer console;
 static const int *keys;
@@ -20,7 +20,7 @@ int fake_set_up(void **state)
     console = (struct buffer){.arena = &arena};
     keys = NULL;
     msr_count = 0;
-    fake_kernel = NULL;
+    fake_routine = NULL;
     return 0;
 }
 
@@ -151,11 +151,15 @@ const char *arch_map(struct arena *into, struct region *region)
     return "nothing is mapped in unit tests";
 }
 
-fault_t arch_enter(const struct region *region, void (*work)(void *), void *argument)
+fault_t arch_try(void (*work)(void *), void *argument)
 {
-    (void)region;
     work(argument);
     return 0;
+}
+
+fault_t arch_enter(void (*work)(void *), void *argument)
+{
+    return arch_try(work, argument);
 }
 
 fault_t arch_read(struct reg reg, u64 *value)
@@ -176,16 +180,4 @@ fault_t arch_write(struct reg reg, u64 value)
         found->writes++;
     }
     return !found;
-}
-
-fault_t arch_run(const struct gate *gate, struct kernel_call *call)
-{
-    (void)call;
-    for (size_t i = 0; gate && i < gate->start_count; i++)
-        arch_write(msr(gate->start[i].address), gate->start[i].value);
-    if (fake_kernel)
-        fake_kernel();
-    for (size_t i = 0; gate && i < gate->stop_count; i++)
-        arch_write(msr(gate->stop[i].address), gate->stop[i].value);
-    return 0;
 }

@@ -8,7 +8,8 @@
 
 #include <cmocka.h>
 
-#include "lib/measure/target.h"
+#include "lib/bench/runner.h"
+#include "lib/pmu/target.h"
 #include "lib/tables/syntax.h"
 
 /* Cleared before each test, and released after it. */
@@ -37,8 +38,8 @@ struct fake_msr {
 struct fake_msr *fake_msr_add(u64 address, u64 value);
 struct fake_msr *fake_msr(u64 address);
 
-/* Called in place of a kernel, between the gate's writes. */
-extern void (*fake_kernel)(void);
+/* What the runner of fake_port.c calls in place of a routine, between the gate's writes. */
+extern void (*fake_routine)(const struct run_registers *registers);
 
 static inline struct bytes bytes_of(const char *text)
 {

@@ -2,13 +2,17 @@
 
 #include "arch/powerpc/pmu/power_code.h"
 #include "lib/base/format.h"
+#include "lib/hw/saved.h"
 #include "lib/pmu/pass.h"
 
 #define SPR_CTRL_READ  136
 #define SPR_CTRL_WRITE 152
 #define SPR_MMCR3      754
+#define SPR_SIER       784
 #define SPR_PMC1       787
 #define SPR_MMCR0      795
+#define SPR_SIAR       796
+#define SPR_SDAR       797
 
 #define CTRL_RUN BIT(0)
 
@@ -192,6 +196,17 @@ static void encode(const struct pmu *pmu, const struct pass *pass, struct progra
     }
 }
 
+static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
+{
+    static const unsigned controls[] = {SPR_MMCR0, SPR_MMCR1, SPR_MMCR2, SPR_MMCR3,
+                                        SPR_MMCRA, SPR_SIER,  SPR_SIAR,  SPR_SDAR};
+
+    for (size_t i = 0; i < ARRAY_SIZE(controls); i++)
+        saved_add(saved, power_spr(controls[i], 64));
+    for_each_bit (counter, pmu->counters)
+        saved_add(saved, power_spr(SPR_PMC1 + (unsigned)counter, POWER_COUNTER_BITS));
+}
+
 static struct test_event test_event(unsigned counter)
 {
     if (counter == PMC6)
@@ -206,10 +221,12 @@ const struct backend power_backend = {
     .features = features,
     .table_features = POWER9_CODES | POWER10_CODES,
     .code_mask = CODE_BITS,
+    .edge_mask = CODE_EDGE,
     .code_spaces = code_spaces,
     .no_smis = true,
     .constrain = power_constrain,
     .encode = encode,
+    .list_registers = list_registers,
     .counter_name = counter_name,
     .test_event = test_event,
 };

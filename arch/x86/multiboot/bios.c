@@ -35,7 +35,7 @@
 #define I8042_COMMAND 0x64
 #define I8042_RESET   0xfe
 
-#define PATIENCE_MS 1000
+#define TIMEOUT_MS 1000
 
 static uint32_t number_at(const uint8_t *bytes, size_t size)
 {
@@ -124,7 +124,7 @@ static void power_off(void)
         return;
     if (smi_command && !(in16(controls[0]) & PM1_SCI_EN)) {
         out8(smi_command, fadt.data[FADT_ACPI_ENABLE]);
-        for (unsigned ms = 0; ms < PATIENCE_MS && !(in16(controls[0]) & PM1_SCI_EN); ms++)
+        for (unsigned ms = 0; ms < TIMEOUT_MS && !(in16(controls[0]) & PM1_SCI_EN); ms++)
             pause_a_millisecond();
     }
     for (size_t i = 0; i < ARRAY_SIZE(controls) && controls[i]; i++) {
@@ -141,18 +141,18 @@ static void wait_for_effect(unsigned milliseconds)
 }
 
 /* There is no firmware left to exit to, and a reset would only run the same script again. */
-void platform_depart(enum departure how, int status)
+void platform_shutdown(enum shutdown how, int status)
 {
     (void)status;
     wait_for_effect(5); /* the serial port's FIFO empties */
-    if (how == DEPART_REBOOT) {
+    if (how == SHUTDOWN_REBOOT) {
         out8(RST_CNT, RST_CNT_HARD);
         out8(RST_CNT, RST_CNT_HARD | RST_CNT_RESET);
-        wait_for_effect(PATIENCE_MS);
+        wait_for_effect(TIMEOUT_MS);
         out8(I8042_COMMAND, I8042_RESET);
     } else {
         power_off();
     }
-    wait_for_effect(PATIENCE_MS);
+    wait_for_effect(TIMEOUT_MS);
     processor_halt("The machine did not respond. It is safe to switch it off.\n");
 }

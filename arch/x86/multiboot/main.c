@@ -7,6 +7,7 @@
 #include "lib/commands/shell/shell.h"
 
 const char platform_name[] = "multiboot";
+bool (*const platform_assemble)(struct arena *arena, const char *source, struct bytes *code) = NULL;
 
 void platform_print(const char *text, size_t length)
 {
@@ -84,5 +85,5 @@ void multiboot_main(uint32_t magic, const struct multiboot_info *info)
     else if (file_read_optional(&arena, FILE_OF_KIT, "autorun.txt", &script) && script.data)
         shell_run_script("pmukit/autorun.txt", script);
     shell_prompt();
-    session_end(DEPART_EXIT);
+    session_end(SHUTDOWN_EXIT);
 }

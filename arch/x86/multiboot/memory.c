@@ -1,9 +1,9 @@
-#include "arch/x86/frontend.h"
 #include "arch/x86/multiboot/multiboot.h"
 #include "lib/base/freestanding/pages.h"
+#include "lib/hw/frontend.h"
 
 #define LARGE_PAGE (2 * MIB)
-#define RAM_LIMIT  (2 * GIB) /* while a benchmark runs, its own pages are mapped above this */
+#define RAM_LIMIT  GIB /* while a routine runs, it and its region are mapped above this */
 #define TYPE_RAM   1
 
 struct map_entry {
@@ -37,15 +37,15 @@ static void read_map(const struct multiboot_info *info, bool ram, void (*take)(u
     }
 }
 
-static void keep(const void *start, size_t bytes)
+static void reserve(const void *start, size_t bytes)
 {
     pages_reserve((uintptr_t)start, (u64)(uintptr_t)start + bytes);
 }
 
-static void keep_text(const char *text)
+static void reserve_text(const char *text)
 {
     if (text)
-        keep(text, strlen(text) + 1);
+        reserve(text, strlen(text) + 1);
 }
 
 void memory_start(const struct multiboot_info *info)
@@ -59,15 +59,15 @@ void memory_start(const struct multiboot_info *info)
     }
 
     pages_reserve((uintptr_t)image_start, (uintptr_t)image_end);
-    keep(info, sizeof(*info));
+    reserve(info, sizeof(*info));
     if (info->flags & HAS_COMMAND_LINE)
-        keep_text(info->cmdline);
+        reserve_text(info->cmdline);
     for (uint32_t i = 0; (info->flags & HAS_MODULES) && i < info->mods_count; i++) {
         const struct module *module = &info->mods[i];
 
-        keep(module, sizeof(*module));
-        keep(module->start, (size_t)(module->end - module->start));
-        keep_text(module->string);
+        reserve(module, sizeof(*module));
+        reserve(module->start, (size_t)(module->end - module->start));
+        reserve_text(module->string);
     }
 }
 

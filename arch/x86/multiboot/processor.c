@@ -22,7 +22,6 @@
 #define ENTRIES       512
 #define ROOT_ENTRIES  4
 
-#define VECTOR_NMI     2
 #define INTERRUPT_GATE 0x8e00ULL
 
 #define PIT_CHANNEL_2       0x42
@@ -35,11 +34,9 @@
 #define NMI_SC_OUT_2        BIT(5)
 #define LONGEST_PAUSE_POLLS 100000
 
-void ignore_interrupt(void);
-
-void processor_halt(const char *last_words)
+void processor_halt(const char *message)
 {
-    platform_print_error(last_words, strlen(last_words));
+    platform_print_error(message, strlen(message));
     for (;;)
         __asm__ volatile("hlt");
 }
@@ -55,10 +52,10 @@ static void install_handlers(void)
     static u64 idt[EXCEPTION_VECTORS];
 
     for (size_t vector = 0; vector < ARRAY_SIZE(idt); vector++) {
-        u64 handler = vector == VECTOR_NMI ? (uintptr_t)ignore_interrupt : (uintptr_t)crash;
+        u64 handler = vector == VECTOR_NMI ? (uintptr_t)x86_ignore_interrupt : (uintptr_t)crash;
 
         idt[vector] =
-            field_put(BITS(15, 0), handler) | field_put(BITS(31, 16), x86_code_selector()) |
+            field_put(BITS(15, 0), handler) | field_put(BITS(31, 16), x86_control(X86_CS)) |
             field_put(BITS(47, 32), INTERRUPT_GATE) | field_put(BITS(63, 48), handler >> 16);
     }
     x86_load_idt(&(struct table_pointer){sizeof(idt) - 1, idt});
@@ -68,7 +65,7 @@ static void install_handlers(void)
 static uintptr_t map_one_to_one(void)
 {
     static _Alignas(PLATFORM_PAGE) u64 directories[ROOT_ENTRIES * ENTRIES], table[ENTRIES];
-    static _Alignas(32) u64 root[ROOT_ENTRIES];
+    static _Alignas(PLATFORM_PAGE) u64 root[ROOT_ENTRIES];
 
     for (size_t i = 0; i < ARRAY_SIZE(table); i++)
         table[i] = 4 * KIB * i | ENTRY_OPEN | ENTRY_DIRTY;
@@ -89,7 +86,7 @@ bool processor_start(void)
     if (!(features & CPUID_PAE))
         return false;
     __asm__ volatile("mov %0, %%cr4" : : "r"(cr4));
-    x86_write_cr3(map_one_to_one());
+    x86_write_control(X86_CR3, map_one_to_one());
     __asm__ volatile("mov %%cr0, %0" : "=r"(cr0));
     cr0 = (uint32_t)((cr0 & ~(CR0_EM | CR0_TS)) | CR0_MP | CR0_NE | CR0_PG);
     __asm__ volatile("mov %0, %%cr0; fninit" : : "r"(cr0) : "memory");

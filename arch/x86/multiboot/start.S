@@ -27,10 +27,6 @@ start:
     push %eax
     call multiboot_main
 
-    .globl ignore_interrupt
-ignore_interrupt:
-    iret
-
     .data
     .p2align 3
 gdt:

@@ -2,7 +2,11 @@
 
 #include "arch/x86/pmu/evtsel.h"
 #include "lib/base/format.h"
+#include "lib/hw/saved.h"
 
+#define DEBUG_CTL                   0x1d9
+#define LBR_SELECT                  0xc000010e
+#define DEBUG_EXTN_CTL              0xc000010f
 #define PERF_CNTR_GLOBAL_CTL        0xc0000301
 #define PERF_CNTR_GLOBAL_STATUS_CLR 0xc0000302
 #define PERF_LEGACY_CTL0            0xc0010000
@@ -15,6 +19,8 @@
 
 #define EVENT_SMI_RECEIVED 0x2b
 #define EVENT_MERGE        (EVTSEL_EVENT | EVTSEL_EVENT_HIGH)
+
+#define EVEN_COUNTERS 0x55555555ULL
 
 static const struct term terms[] = {
     {"event", .mask = EVTSEL_EVENT | EVTSEL_EVENT_HIGH},
@@ -62,7 +68,20 @@ static const char *constrain(const struct pmu *pmu, const struct request *reques
         return stray;
     if ((variant->config & EVENT_MERGE) == EVENT_MERGE)
         return "Merge only extends another counter, and is added for the events that need it";
-    demand_add(demand, *variant);
+    if (!variant->paired) {
+        demand_add(demand, *variant);
+        return NULL;
+    }
+
+    /* Merge goes on the odd counter above an even one. */
+    demand->blocked |= variant->counters;
+    for_each_bit (counter, variant->counters & EVEN_COUNTERS & demand->usable >> 1) {
+        struct variant pair = *variant;
+
+        pair.counters = BIT(counter);
+        pair.excludes |= BIT(counter + 1);
+        demand_add(demand, pair);
+    }
     return NULL;
 }
 
@@ -75,8 +94,8 @@ static void clear_counter(const struct pmu *pmu, unsigned counter, struct progra
 {
     program_write(program, PHASE_SETUP,
                   (struct reg_write){counter_name(program->arena, counter),
-                                     amd_counter(pmu, counter).reg,
-                                     .verify = low_bits(pmu->width)});
+                                     amd_counter(pmu, counter).reg, .verify = low_bits(pmu->width),
+                                     .counter = true});
 }
 
 static struct reg_write select_write(const struct pmu *pmu, unsigned counter, u64 value,
@@ -129,6 +148,18 @@ static void encode(const struct pmu *pmu, const struct pass *pass, struct progra
         encode_slot(pmu, &pass->slots[i], program);
 }
 
+static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
+{
+    saved_add(saved, msr(PERF_CNTR_GLOBAL_CTL));
+    saved_add(saved, msr(DEBUG_CTL));
+    saved_add(saved, msr(DEBUG_EXTN_CTL));
+    saved_add(saved, msr(LBR_SELECT));
+    for_each_bit (counter, pmu->counters)
+        saved_add(saved, amd_event_select(pmu, (unsigned)counter));
+    for_each_bit (counter, pmu->counters & ~pmu->held)
+        saved_add(saved, amd_counter(pmu, (unsigned)counter).reg);
+}
+
 static struct test_event test_event(unsigned counter)
 {
     (void)counter;
@@ -141,11 +172,14 @@ const struct backend amd_backend = {
     .features = features,
     .table_features = AMD_SMI_EVENT,
     .code_mask = EVTSEL_EVENT | EVTSEL_EVENT_HIGH | EVTSEL_UMASK,
+    .threshold_mask = EVTSEL_CMASK | EVTSEL_INV,
+    .edge_mask = EVTSEL_EDGE,
     .code_spaces = &code_space,
     .smi_feature = AMD_SMI_EVENT,
     .smi_code = EVENT_SMI_RECEIVED,
     .constrain = constrain,
     .encode = encode,
+    .list_registers = list_registers,
     .counter_name = counter_name,
     .test_event = test_event,
 };

@@ -2,17 +2,24 @@
 
 #include "arch/x86/pmu/evtsel.h"
 #include "lib/base/format.h"
+#include "lib/hw/saved.h"
 
 #define IA32_PMC0                 0x0c1
 #define MSR_TSX_FORCE_ABORT       0x10f
 #define IA32_PERFEVTSEL0          0x186
 #define MSR_MISC_FEATURE_CONTROL  0x1a4
+#define MSR_LBR_SELECT            0x1c8
 #define IA32_DEBUGCTL             0x1d9
 #define IA32_FIXED_CTR0           0x309
+#define MSR_PERF_METRICS          0x329
 #define IA32_PERF_GLOBAL_CTRL     0x38f
 #define IA32_PERF_GLOBAL_OVF_CTRL 0x390
+#define IA32_PEBS_ENABLE          0x3f1
+#define MSR_PEBS_DATA_CFG         0x3f2
 #define MSR_PEBS_LD_LAT           0x3f6
 #define IA32_A_PMC0               0x4c1
+#define IA32_DS_AREA              0x600
+#define IA32_LBR_CTL              0x14ce
 
 /* From version 6 each counter has a block of its own, and the old ranges stop at eight. */
 #define IA32_PMC_GP0_CTR   0x1900
@@ -77,8 +84,8 @@ static const char *const features[] = {
 };
 
 /*
- * 0xff wakes an event whose mask bits add. The rest are for masks that enumerate, where it may
- * count nothing: the commonest three, then those of the load, last-level and L2 line events.
+ * Where mask bits add, 0xff makes any event count. Where masks enumerate it may not, so the rest
+ * are the commonest three, then those of the load, last-level and L2 line events.
  */
 #define PROBES 0xff00, 0x0000, 0x0100, 0x0200, 0x8100, 0x4100, 0x4f00, 0x1f00
 
@@ -187,7 +194,7 @@ static const char *counter_name(struct arena *arena, unsigned counter)
                   counter % FIXED_BASE);
 }
 
-/* Freezing is for machines where no run escapes an SMI, so with it none is dropped for one. */
+/* With the counters frozen in SMM an SMI spoils no run, so SMIs are not watched. */
 static void encode_smis(const struct pmu *pmu, struct program *program)
 {
     if (pmu_has(pmu, INTEL_FREEZE_IN_SMM))
@@ -243,12 +250,29 @@ static void encode(const struct pmu *pmu, const struct pass *pass, struct progra
     encode_smis(pmu, program);
 }
 
+/* The runner restores the prefetcher control, and the tables name the extra registers. */
+static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
+{
+    static const uint32_t controls[] = {
+        IA32_PERF_GLOBAL_CTRL, IA32_FIXED_CTR_CTRL, IA32_PEBS_ENABLE, MSR_PEBS_DATA_CFG,
+        MSR_PEBS_LD_LAT,       IA32_DS_AREA,        IA32_DEBUGCTL,    IA32_LBR_CTL,
+        MSR_LBR_SELECT,        MSR_TSX_FORCE_ABORT};
+
+    for (size_t i = 0; i < ARRAY_SIZE(controls); i++)
+        saved_add(saved, msr(controls[i]));
+    for_each_bit (counter, pmu->counters & GENERAL_COUNTERS)
+        saved_add(saved, intel_event_select(pmu, (unsigned)counter));
+    for_each_bit (counter, pmu->counters & ~pmu->held)
+        saved_add(saved, intel_counter(pmu, (unsigned)counter).reg);
+    saved_add(saved, msr(MSR_PERF_METRICS)); /* after fixed counter 3, which it divides up */
+}
+
 static struct test_event test_event(unsigned counter)
 {
     if (counter < FIXED_BASE)
         return (struct test_event){EVENT_INSTRUCTIONS_RETIRED, .instructions = true};
 
-    /* After instructions come three clocks, then top-down shares that a tight loop may not have. */
+    /* Counter 0 counts instructions, 1 to 3 clocks, and the rest what a loop may not cause. */
     unsigned fixed = counter - FIXED_BASE;
     return (struct test_event){field_put(EVTSEL_UMASK, fixed + 1), fixed == 0,
                                .may_rest = fixed > 3};
@@ -260,12 +284,16 @@ const struct backend intel_backend = {
     .features = features,
     .table_features = INTEL_SMI_COUNT | INTEL_PREFETCH_CONTROL | INTEL_FREEZE_IN_SMM,
     .code_mask = EVTSEL_EVENT | EVTSEL_UMASK | EVTSEL_UMASK2,
+    .threshold_mask = EVTSEL_CMASK | EVTSEL_INV,
+    .edge_mask = EVTSEL_EDGE,
     .code_spaces = code_spaces,
     .prefetch_feature = INTEL_PREFETCH_CONTROL,
     .prefetch_control = {SPACE_MSR, 64, MSR_MISC_FEATURE_CONTROL},
     .prefetch_off = BITS(3, 0),
+    .smt_counters = 4,
     .constrain = constrain,
     .encode = encode,
+    .list_registers = list_registers,
     .counter_name = counter_name,
     .test_event = test_event,
 };

@@ -27,7 +27,7 @@ static void read_leaf_a(const struct cpu *cpu, struct pmu *pmu, u64 *general, u6
     if (pmu->version >= 3 && !(leaf.edx & BIT(15)))
         pmu->features |= INTEL_ANY;
 
-    /* Some early parts report too few fixed counters. A hypervisor means what it says. */
+    /* Some early parts report too few fixed counters. A hypervisor's number is exact. */
     if (pmu->version >= 2 && pmu->version <= 4 && !*cpu->hypervisor && fixed_count < 3) {
         fixed_count = 3;
         pmu->fixed_width = pmu->fixed_width ? pmu->fixed_width : pmu->width;
@@ -35,8 +35,7 @@ static void read_leaf_a(const struct cpu *cpu, struct pmu *pmu, u64 *general, u6
     *general = low_bits(general_count);
     *fixed = pmu->version < 2 ? 0 : low_bits(fixed_count) | (pmu->version >= 5 ? leaf.ecx : 0);
 
-    /* A hybrid part with no leaf 0x23 reports what its core types share, unless the small are off.
-     */
+    /* With no leaf 0x23 and E-cores enabled, a P-core reports only what both types have. */
     bool big_core =
         cpu->hybrid && cpu->core_type && !memcmp(cpu->core_type, "cpu_core", sizeof("cpu_core"));
     if (big_core && general_count + 2 <= LEGACY_COUNTERS && bit_count(*fixed) < GOLDEN_COVE_FIXED) {
@@ -116,7 +115,7 @@ const char *intel_probe(const struct cpu *cpu, struct pmu *pmu)
             pmu->held |= BIT(FIXED_BASE + counter);
     }
 
-    /* CPUID has no flag for these two, so tables vouch for them; a hypervisor may yet hide them. */
+    /* Only the tables say that these two exist, and a hypervisor may hide them. */
     if (reg_read(msr(MSR_SMI_COUNT), &smis))
         pmu->ruled_out |= INTEL_SMI_COUNT;
     if (!cpu->prefetchers.known || *cpu->hypervisor)

@@ -159,6 +159,7 @@ const struct backend netburst_backend = {
     .prefetch_control = {.space = SPACE_MSR, .width = 64, .address = MSR_MISC_ENABLE},
     .constrain = constrain,
     .encode = netburst_encode,
+    .list_registers = netburst_list_registers,
     .counter_name = counter_name,
     .test_event = test_event,
 };

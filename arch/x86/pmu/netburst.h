@@ -13,6 +13,8 @@
 #define MSR_MISC_ENABLE      0x1a0
 #define MSR_BPU_COUNTER0     0x300
 #define MSR_BPU_CCCR0        0x360
+#define MSR_FIRST_ESCR       0x3a0
+#define MSR_LAST_ESCR        0x3e1
 #define MSR_PEBS_ENABLE      0x3f1
 #define MSR_PEBS_MATRIX_VERT 0x3f2
 
@@ -79,6 +81,7 @@ const char *share_tags(const struct request *request, struct variant *variant,
 u64 escr_value(const struct pmu *pmu, u64 config, enum rings rings);
 struct reg_read netburst_counter(const struct pmu *pmu, unsigned counter);
 void netburst_encode(const struct pmu *pmu, const struct pass *pass, struct program *program);
+void netburst_list_registers(const struct pmu *pmu, struct saved_regs *saved);
 
 /* Bare metal only: see arch_probe(). */
 const char *netburst_probe(const struct cpu *cpu, struct pmu *pmu);

@@ -2,6 +2,7 @@
 #include "arch/x86/pmu/evtsel.h"
 #include "arch/x86/pmu/netburst.h"
 #include "lib/base/format.h"
+#include "lib/hw/saved.h"
 
 #define ESCR_T1_RINGS     BITS(1, 0)
 #define ESCR_T0_RINGS     BITS(3, 2)
@@ -99,7 +100,7 @@ static void connect(const struct pmu *pmu, struct program *program, unsigned cou
     program_write(program, PHASE_SETUP,
                   (struct reg_write){netburst_register_name(program->arena, "COUNTER", counter),
                                      netburst_counter(pmu, counter).reg,
-                                     .verify = low_bits(pmu->width)});
+                                     .verify = low_bits(pmu->width), .counter = true});
     set_once(program, format(program->arena, "%s_ESCR%u", chain->escr.unit, chain->escr.number),
              chain->escr.address, chain->escr_value);
 }
@@ -151,4 +152,20 @@ void netburst_encode(const struct pmu *pmu, const struct pass *pass, struct prog
             encode_companion(pmu, slot, (unsigned)counter, program);
         running |= slot->variant->companion_counter;
     }
+}
+
+void netburst_list_registers(const struct pmu *pmu, struct saved_regs *saved)
+{
+    struct escr escr;
+
+    for_each_bit (counter, pmu->counters & ~pmu->held)
+        saved_add(saved, msr(MSR_BPU_CCCR0 + counter));
+    for (u64 address = MSR_FIRST_ESCR; address <= MSR_LAST_ESCR; address++) {
+        if (escr_at(address, &escr))
+            saved_add(saved, msr(address));
+    }
+    saved_add(saved, msr(MSR_PEBS_ENABLE));
+    saved_add(saved, msr(MSR_PEBS_MATRIX_VERT));
+    for_each_bit (counter, pmu->counters & ~pmu->held)
+        saved_add(saved, msr(MSR_BPU_COUNTER0 + counter));
 }

@@ -100,7 +100,7 @@ const char *share_tags(const struct request *request, struct variant *variant,
     else if (tags_set(config))
         meaning = config;
 
-    /* Tags have no register of their own, so they pass for fields of one that does not exist. */
+    /* The scheduler shares only registers, so tags are given to it as fields of MSR 0. */
     if (tags)
         variant->shares[variant->share_count++] = (struct share){
             msr(0), meaning, tags, bit_count(tags) == 1 ? tag_names[lowest_bit(tags)] : "a tag"};

@@ -3,7 +3,7 @@
 
 #include "lib/base/lines.h"
 #include "lib/base/record.h"
-#include "lib/measure/target.h"
+#include "lib/judge/check.h"
 
 /* A list of these ends with a NULL name. One dash or two will do before any name. */
 struct option {
@@ -27,6 +27,7 @@ struct context;
 struct command {
     const char *name, *operands, *summary, *example;
     const struct option *options;
+    bool takes_box;     /* --pmu may name a type of box, which is then the command's to read */
     bool abbreviations; /* the start of an option will do, if no other starts so */
     size_t least_operands, most_operands;
     enum need need;
@@ -83,6 +84,9 @@ bool context_require_pmu(const struct context *context);
 bool context_covers_boxes(const struct context *context);
 
 void context_note_trait(struct context *context, const char *name, const char *value);
+
+/* The same, for a callback. */
+void context_note_verdict(void *context, const char *name, enum verdict verdict);
 
 /* "usage: ...", for the end of a message. */
 const char *command_usage(struct arena *arena, const struct command *command);

@@ -1,7 +1,6 @@
 /* Preparing what a command works with. */
 #include "lib/base/text.h"
 #include "lib/commands/shell/command.h"
-#include "lib/commands/shell/pasted.h"
 
 static const struct view tables_view = {.type = "tables"};
 
@@ -27,9 +26,11 @@ bool context_open_target(struct context *context, enum need need)
                                    option_value(context, "pmu"), .probe = need >= NEED_HARDWARE};
     size_t position = 0;
 
+    if (choice.pmu && context->command->takes_box && !text_after(choice.pmu, "cpu"))
+        choice.pmu = NULL;
     if (choice.model && !choice.pmu && !choice.probe)
         choice.pmu = pmu_in_events(context);
-    if (!target_open(context->arena, &choice, target) || !pasted_load(target))
+    if (!target_open(context->arena, &choice, target))
         return false;
     for (const char *path; (path = option_next(context, "table", &position));) {
         if (!target_load_file(target, path))
@@ -61,4 +62,9 @@ bool context_covers_boxes(const struct context *context)
 void context_note_trait(struct context *context, const char *name, const char *value)
 {
     vec_push(context->arena, &context->traits, (struct trait){name, value});
+}
+
+void context_note_verdict(void *context, const char *name, enum verdict verdict)
+{
+    context_note_trait(context, name, verdict_names[verdict]);
 }

@@ -5,7 +5,8 @@
 
 const struct option common_options[] = {
     {"model", "NAME", .help = "use this model's tables; see 'list models'"},
-    {"pmu", "NAME", .help = "a hybrid model's core type, such as cpu_atom"},
+    {"pmu", "NAME",
+     .help = "a hybrid model's core type, such as cpu_atom; for scan, also a type of box"},
     {"table", "FILE", .help = "add this table, which overrides the others"},
     {"cpu", "N|all", .help = "run on this CPU, or on each in turn"},
     {"seed", "N", .help = "seed the benchmarks' random orders"},

@@ -56,7 +56,7 @@ void poke_register(struct context *context, const struct register_command *kind)
                        name);
         return;
     }
-    if (!job_run(cpu, NULL, poke, &request))
+    if (!job_run(cpu, poke, &request))
         return;
 
     if (request.write_fault) {

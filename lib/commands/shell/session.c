@@ -2,7 +2,7 @@
 
 #include "lib/base/record.h"
 #include "lib/base/version.h"
-#include "lib/measure/target.h"
+#include "lib/pmu/target.h"
 
 const char pmukit_version[] = PMUKIT_VERSION;
 
@@ -39,11 +39,11 @@ void session_begin(void)
     arena_release(&arena);
 }
 
-void session_end(enum departure how)
+void session_end(enum shutdown how)
 {
     EMIT(&end_view, NUMBER("status", status_gravest()));
     records_flush();
-    platform_depart(how, (int)status_gravest());
+    platform_shutdown(how, (int)status_gravest());
 }
 
 void out_of_memory(void)
@@ -53,5 +53,5 @@ void out_of_memory(void)
     /* Emitting a record would need more. A file with no `end` record reads as incomplete. */
     platform_print_error(message, sizeof(message) - 1);
     records_flush();
-    platform_depart(DEPART_EXIT, STATUS_UNDECIDED);
+    platform_shutdown(SHUTDOWN_EXIT, STATUS_UNDECIDED);
 }

@@ -12,4 +12,4 @@ extern const char pmukit_version[];
 void session_begin(void);
 
 /* Emits the `end` record, flushes, and leaves with the gravest status. */
-_Noreturn void session_end(enum departure how);
+_Noreturn void session_end(enum shutdown how);

@@ -4,9 +4,9 @@
 #include "lib/base/text.h"
 #include "lib/commands/shell/command.h"
 #include "lib/commands/shell/cpus.h"
-#include "lib/commands/shell/pasted.h"
 #include "lib/commands/shell/session.h"
 #include "lib/hw/job.h"
+#include "lib/tables/table_cache.h"
 
 static const struct view command_view = {.type = "command"};
 static const struct view done_view = {.type = "done"};
@@ -73,6 +73,15 @@ static void run_command(struct arena *arena, char *const *words, size_t count)
         records_show_json(was_json);
 }
 
+/* It lasts for the session, on every CPU with the boot CPU's back-end. */
+static void add_table_line(struct arena *arena, char *const *words, size_t count)
+{
+    struct target *target = ARENA_NEW(arena, struct target, 1);
+
+    if (target_open(arena, &(struct target_choice){.cpu = platform_boot_cpu()}, target))
+        table_cache_add_line(target->model, &target->pmu, words_join(arena, words, count));
+}
+
 void shell_run_words(char *const *words, size_t count)
 {
     struct arena arena = {0};
@@ -84,7 +93,7 @@ void shell_run_words(char *const *words, size_t count)
          only_if(place.file, TEXT("file", place.file)),
          only_if(place.file, NUMBER("line", place.line)));
     if (table_line) {
-        pasted_add(&arena, words, count);
+        add_table_line(&arena, words, count);
     } else {
         /* On the medium first, so that after a hang the file shows what was running. */
         records_flush();

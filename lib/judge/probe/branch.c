@@ -3,14 +3,16 @@
 #include "lib/judge/probe/probe.h"
 #include "lib/judge/probe/staircase.h"
 
-#define PATTERN_BYTES  8192 /* few enough to stay in L1 */
+#define PATTERN_BYTES  GAUGE_SCRATCH
 #define LONGEST_PERIOD 512
 #define JUMPS_TIMED    8192
 #define CALLS_TIMED    64 /* nests */
 #define LEAST_JUMPS    16
 #define KNEE_SPAN      4 /* depths on each side of a knee that must agree with it */
 
-static const char no_kernel[] = "this architecture has no kernel for it";
+/* As in benchmarks/90-kit.tbl. */
+#define MOST_JUMPS   8192
+#define DEEPEST_NEST 80
 
 /* The x of the sweep that finds the penalty: how many branches in two are taken. */
 enum {
@@ -20,31 +22,32 @@ enum {
 };
 
 struct pattern {
-    uint8_t bytes[PATTERN_BYTES];
+    uint8_t *bytes;
+    uintptr_t address; /* where the kernel sees them */
     u64 random;
     rate_t taken; /* cycles for an iteration whose branch is taken, as predicted */
 };
 
-static struct stint pattern_stint(struct pattern *pattern, size_t length)
+static struct work pattern_work(struct pattern *pattern, size_t length)
 {
-    return (struct stint){{kernels[KERNEL_PATTERN_BRANCH].code, length, .cursor = pattern->bytes},
-                          .warm_up = length,
-                          .units = length,
-                          .rewind = true};
+    return (struct work){{KERNEL_PATTERN, length, pattern->address},
+                         .warm_up = length,
+                         .units = length,
+                         .rewind = true};
 }
 
-static struct stint prepare_odds(const struct sweep *sweep, u64 odds)
+static struct work prepare_odds(const struct sweep *sweep, u64 odds)
 {
     struct pattern *pattern = sweep->subject;
-    struct stint stint = pattern_stint(pattern, PATTERN_BYTES);
+    struct work work = pattern_work(pattern, PATTERN_BYTES);
 
     memset(pattern->bytes, odds == ALWAYS, PATTERN_BYTES);
     if (odds == RANDOMLY) {
         for (size_t i = 0; i < PATTERN_BYTES; i++)
             pattern->bytes[i] = random_next(&pattern->random) & 1;
-        stint.warm_up = 0; /* it would be a lesson */
+        work.warm_up = 0; /* the predictor would learn from it */
     }
-    return stint;
+    return work;
 }
 
 /* Whatever a predictor does, it misses half of the branches that follow a fair coin. */
@@ -52,7 +55,7 @@ static struct finding find_penalty(struct gauge *gauge, struct pattern *pattern)
 {
     struct sweep sweep = {gauge, "mispredict", .prepare = prepare_odds, .subject = pattern};
 
-    SWEEP_VISIT(&sweep, STARE, NEVER, RANDOMLY, ALWAYS);
+    SWEEP_VISIT(&sweep, EFFORT_HIGH, NEVER, RANDOMLY, ALWAYS);
     sweep_emit(&sweep);
     pattern->taken = best_cost(&sweep, ALWAYS);
 
@@ -66,18 +69,18 @@ static struct finding find_penalty(struct gauge *gauge, struct pattern *pattern)
 }
 
 /* The cost is that of one period, beyond what as many steady branches take. */
-static struct stint prepare_period(const struct sweep *sweep, u64 period)
+static struct work prepare_period(const struct sweep *sweep, u64 period)
 {
     struct pattern *pattern = sweep->subject;
     size_t periods = PATTERN_BYTES / (size_t)period;
-    struct stint stint = pattern_stint(pattern, periods * (size_t)period);
+    struct work work = pattern_work(pattern, periods * (size_t)period);
 
     memset(pattern->bytes, 1, PATTERN_BYTES);
     for (size_t i = 0; i < periods; i++)
         pattern->bytes[i * period] = 0;
-    stint.units = periods;
-    stint.discount = pattern->taken * (rate_t)period;
-    return stint;
+    work.units = periods;
+    work.discount = pattern->taken * (rate_t)period;
+    return work;
 }
 
 /* Once a period outruns the predictor's history, its one odd branch is missed every time. */
@@ -88,7 +91,7 @@ static struct finding find_longest_pattern(struct gauge *gauge, struct pattern *
     u64 learnt = sweep_bisect(&sweep, 1, LONGEST_PERIOD, penalty / 2);
     u64 shorter = MAX(learnt - 1, 1), longer = learnt + learnt / 4 + 2;
 
-    SWEEP_VISIT(&sweep, STARE, shorter, learnt, learnt + 1, learnt + 2, longer, 2 * longer);
+    SWEEP_VISIT(&sweep, EFFORT_HIGH, shorter, learnt, learnt + 1, learnt + 2, longer, 2 * longer);
     sweep_plot(&sweep, "Extra cycles for a period of a branch's pattern, by its length");
 
     rate_t before = MAX(proven_cost(&sweep, shorter), proven_cost(&sweep, learnt));
@@ -99,19 +102,18 @@ static struct finding find_longest_pattern(struct gauge *gauge, struct pattern *
 }
 
 /* These kernels take a count in place of a cursor. */
-static struct stint counted_stint(enum kernel_id kernel, u64 count, size_t iterations, u64 units)
+static struct work counted_work(enum kernel kernel, u64 count, size_t iterations, u64 units)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return (struct stint){{kernels[kernel].code, iterations, .cursor = (void *)(uintptr_t)count},
-                          .warm_up = iterations,
-                          .units = units,
-                          .rewind = true};
+    return (struct work){{kernel, iterations, (uintptr_t)count},
+                         .warm_up = iterations,
+                         .units = units,
+                         .rewind = true};
 }
 
-static struct stint prepare_nest(const struct sweep *sweep, u64 depth)
+static struct work prepare_nest(const struct sweep *sweep, u64 depth)
 {
     (void)sweep;
-    return counted_stint(KERNEL_NEST, depth, CALLS_TIMED, CALLS_TIMED);
+    return counted_work(KERNEL_NEST, depth, CALLS_TIMED, CALLS_TIMED);
 }
 
 /* The mean cost of one more call, between two depths. */
@@ -137,11 +139,9 @@ static struct finding find_return_stack(struct gauge *gauge, rate_t penalty)
     struct sweep sweep = {gauge, "return-stack", .prepare = prepare_nest};
     u64 depths[DEEPEST_NEST];
 
-    if (!kernels[KERNEL_NEST].code)
-        return skipped(no_kernel);
     for (size_t i = 0; i < DEEPEST_NEST; i++)
         depths[i] = i + 1;
-    sweep_visit(&sweep, depths, DEEPEST_NEST, 2 * STARE);
+    sweep_visit(&sweep, depths, DEEPEST_NEST, 2 * EFFORT_HIGH);
     sweep_plot(&sweep, "Cycles for a nest of calls, by its depth");
     for (u64 depth = KNEE_SPAN + 1; depth + KNEE_SPAN <= DEEPEST_NEST; depth++) {
         if (is_knee(&sweep, depth, penalty))
@@ -150,27 +150,25 @@ static struct finding find_return_stack(struct gauge *gauge, rate_t penalty)
     return inconclusive("no one depth begins to cost mispredicts");
 }
 
-static struct stint prepare_jumps(const struct sweep *sweep, u64 jumps)
+static struct work prepare_jumps(const struct sweep *sweep, u64 jumps)
 {
     size_t laps = MAX(JUMPS_TIMED / (size_t)jumps, 8);
 
-    return counted_stint(*(const enum kernel_id *)sweep->subject, jumps, laps, laps * jumps);
+    return counted_work(*(const enum kernel *)sweep->subject, jumps, laps, laps * jumps);
 }
 
 /* A step that moves with the spacing of the jumps may be the instruction cache's. */
 static void find_target_buffers(struct probe *probe)
 {
-    enum kernel_id chains[] = {KERNEL_SPARSE_JUMPS, KERNEL_DENSE_JUMPS};
+    enum kernel chains[] = {KERNEL_SPARSE_JUMPS, KERNEL_DENSE_JUMPS};
     struct sweep sparse = {&probe->gauge, "btb", .prepare = prepare_jumps, .subject = &chains[0]};
     struct sweep dense = {&probe->gauge, "btb-dense", .prepare = prepare_jumps,
                           .subject = &chains[1]};
     struct staircase stairs = {&sparse, LEAST_JUMPS, MOST_JUMPS, .wanted = MOST_STEPS};
     struct staircase check = {&dense, LEAST_JUMPS, MOST_JUMPS, .wanted = MOST_STEPS};
 
-    if (probe->obstacle.reason || !kernels[chains[0]].code || !kernels[chains[1]].code) {
-        probe_conclude(probe, "btb-entries",
-                       probe->obstacle.reason ? probe->obstacle : skipped(no_kernel), UNIT_ENTRIES,
-                       0);
+    if (probe->obstacle.reason) {
+        probe_conclude(probe, "btb-entries", probe->obstacle, UNIT_ENTRIES, 0);
         return;
     }
     staircase_climb(&stairs);
@@ -194,10 +192,10 @@ void probe_branches(struct probe *probe)
     struct pattern *pattern = ARENA_NEW(gauge->arena, struct pattern, 1);
     struct finding penalty = probe->obstacle;
 
-    pattern->random = gauge->seed;
+    *pattern =
+        (struct pattern){gauge->scratch, gauge->runner.scratch_address, .random = gauge->seed};
     if (!penalty.reason)
-        penalty =
-            kernels[KERNEL_PATTERN_BRANCH].code ? find_penalty(gauge, pattern) : skipped(no_kernel);
+        penalty = find_penalty(gauge, pattern);
     probe_conclude(probe, "mispredict-penalty", penalty, UNIT_CYCLES, 0);
     find_target_buffers(probe);
 

@@ -21,7 +21,7 @@ struct level_findings {
     struct finding size, line, ways, latency;
 };
 
-static struct stint prepare(const struct sweep *sweep, u64 bytes)
+static struct work prepare(const struct sweep *sweep, u64 bytes)
 {
     struct ring ring = {sweep->region->base, (size_t)(bytes / NODE_SPACING),
                         .stride = NODE_SPACING};
@@ -107,6 +107,7 @@ static void conclude_level(struct probe *probe, size_t index, const struct level
     struct arena *arena = probe->gauge.arena;
     const char *name = level_names[index];
 
+    probe->measured.caches[index].size = finding_size(level->size, claim->size);
     probe_conclude(probe, format(arena, "%s-size", name), level->size, UNIT_BYTES, claim->size);
     probe_conclude(probe, format(arena, "%s-line", name), level->line, UNIT_BYTES, claim->line);
     probe_conclude(probe, format(arena, "%s-ways", name), level->ways, UNIT_WAYS, claim->ways);

@@ -73,7 +73,7 @@ void sweep_emit(const struct sweep *sweep)
         return;
     vec_for_each (point, &sweep->points)
         EMIT(&point_view, TEXT("sweep", sweep->name), NUMBER("x", point->x),
-             RATE("cycles", point->lowest[0]), RATES("lowest", point->lowest, WITNESSES),
+             RATE("cycles", point->lowest[0]), RATES("lowest", point->lowest, LOWEST_KEPT),
              NUMBER("samples", point->samples), NUMBER("clean", point->clean),
              NUMBER("cpu", sweep->gauge->target->cpu.index));
 }

@@ -39,6 +39,15 @@ static inline bool is_known(struct finding finding)
     return finding.state == FINDING_KNOWN;
 }
 
+/* The size that it gives, or 0. A blurred step bears out a stated size that lies within it. */
+static inline u64 finding_size(struct finding finding, u64 stated)
+{
+    if (is_known(finding))
+        return finding.value;
+    return stated >= finding.low && stated <= finding.high ? stated
+                                                           : (finding.low + finding.high) / 2;
+}
+
 enum unit {
     UNIT_BYTES,
     UNIT_WAYS,
@@ -52,6 +61,8 @@ struct probe {
     struct gauge gauge;
     struct finding obstacle; /* what stands for every finding, if it has a reason */
     VEC(struct named_finding) findings;
+    unsigned skipped_pages; /* a bit for each page size that is not wanted */
+    struct cpu measured;    /* the sizes of caches and TLBs, where they were found; else 0 */
 };
 
 struct named_finding {

@@ -1,32 +1,66 @@
 #include "lib/judge/probe/gauge.h"
 
-#include "lib/base/keyboard.h"
-#include "lib/measure/slope.h"
+#include "lib/measure/sampler.h"
+
+const char *gauge_open(struct gauge *gauge)
+{
+    static const char *const names[KERNELS] = {
+        [KERNEL_CHAIN] = "kit-chain",
+        [KERNEL_CHASE] = "kit-chase",
+        [KERNEL_PATTERN] = "kit-pattern",
+        [KERNEL_SPARSE_JUMPS] = "kit-sparse-jumps",
+        [KERNEL_DENSE_JUMPS] = "kit-dense-jumps",
+        [KERNEL_NEST] = "kit-nest",
+    };
+    static const struct snippet empty;
+    struct runner *runner = &gauge->runner;
+
+    gauge->scratch = arena_try_pages(gauge->arena, GAUGE_SCRATCH, PLATFORM_PAGE);
+    if (!gauge->scratch)
+        return "there is not enough free memory";
+    *runner = (struct runner){gauge->arena, .scratch = {gauge->scratch, GAUGE_SCRATCH}};
+    for (enum kernel kernel = 0; kernel < KERNELS; kernel++) {
+        gauge->kernels[kernel] =
+            names[kernel]
+                ? &benchmark_find(&gauge->target->table.benchmarks, names[kernel])->snippet
+                : &empty;
+        runner->slot_sizes[0] =
+            MAX(runner->slot_sizes[0], (size_t)routine_size(gauge->kernels[kernel], 1));
+    }
+    return runner_open(runner);
+}
+
+static void use_program(struct gauge *gauge)
+{
+    gauge->trial =
+        trial_new(gauge->target, &gauge->program, &gauge->runner, gauge->target->cpu.index);
+    gauge->routine.snippet = NULL;
+}
 
 bool gauge_use_counter(struct gauge *gauge)
 {
     const struct target *target = gauge->target;
     const struct event *named = target->no_pmu ? NULL : table_find(&target->table, "cycles");
-    struct schedule *schedule = ARENA_NEW(gauge->arena, struct schedule, 1);
-    request_list requests = {0};
+    request_list *requests = ARENA_NEW(gauge->arena, request_list, 1);
+    struct plan plan = {gauge->arena, target, .requests = requests};
     struct event cycles;
 
     if (!named || !table_resolve(&target->table, named, &cycles))
         return false;
-    vec_push(gauge->arena, &requests, request_for("cycles", cycles));
+    vec_push(gauge->arena, requests, request_for("cycles", cycles));
     errors_hold(true);
-    gauge->counted = schedule_build(gauge->arena, &target->table, &target->pmu, &requests,
-                                    SMI_IF_ROOM, schedule);
+    gauge->counted = plan_build(&plan);
     errors_hold(false);
     if (!gauge->counted)
         return false;
 
-    gauge->crowded = target->pmu.lent;
+    gauge->crowded = target->pmu.borrowed;
     gauge->prefetchers_off = can_stop_prefetchers(&target->pmu);
-    gauge->program = meter_program(
-        &(struct meter){target, .method.prefetchers_off = gauge->prefetchers_off}, gauge->arena);
-    schedule_encode(schedule, 0, &gauge->program);
-    executor_init(gauge->arena, &gauge->executor, &gauge->program);
+    gauge->program = (struct program){.arena = gauge->arena};
+    if (gauge->prefetchers_off)
+        program_stop_prefetchers(&gauge->program, &target->pmu);
+    plan_encode(plan.parts.at, 0, &gauge->program);
+    use_program(gauge);
     return true;
 }
 
@@ -34,76 +68,38 @@ void gauge_use_timer(struct gauge *gauge)
 {
     gauge->counted = gauge->prefetchers_off = false;
     gauge->crowded = true;
-    /* With nothing to count, an executor still catches faults and watches for intruders. */
+    /* With nothing to count, a trial still catches faults and watches for interrupts. */
     gauge->program = (struct program){.arena = gauge->arena};
-    executor_init(gauge->arena, &gauge->executor, &gauge->program);
-}
-
-struct errand {
-    struct executor *executor;
-    void (*work)(void *);
-    void *argument;
-};
-
-static void run_errand(void *argument)
-{
-    const struct errand *errand = argument;
-
-    if (executor_open(errand->executor))
-        errand->work(errand->argument);
-    executor_close(errand->executor);
+    use_program(gauge);
 }
 
 void gauge_job(struct gauge *gauge, const struct region *region, void (*work)(void *),
                void *argument)
 {
-    struct errand errand = {&gauge->executor, work, argument};
-
-    if (gauge->failed)
-        return;
-    if (keyboard_interrupted())
-        gauge->failed = !cannot_measure("stopped by a key; the registers are as they were found");
-    else
-        gauge->failed = !job_run(gauge->target->cpu.index, region, run_errand, &errand) ||
-                        !executor_report(gauge->arena, &gauge->executor);
+    gauge->runner.region = region;
+    if (!gauge->failed && !trial_job(gauge->trial, work, argument))
+        gauge->failed = true;
+    gauge->runner.region = NULL;
 }
 
-struct timed_call {
-    struct kernel_call call;
-    uint32_t ticks;
-};
-
-static uintptr_t timer_now(void)
+rate_t gauge_read(struct gauge *gauge, struct kernel_call *call, bool *disturbed)
 {
-    struct kernel_call call = {kernels[KERNEL_TIMER].code, .iterations = 1};
+    const struct executor *executor = &gauge->trial->executor;
+    struct run_registers registers = {call->iterations, .cursor = call->cursor};
 
-    arch_run(NULL, &call);
-    return (uintptr_t)call.cursor;
-}
+    if (gauge->routine.snippet != gauge->kernels[call->kernel]) {
+        gauge->routine =
+            (struct routine){gauge->kernels[call->kernel], 1, .window.timed = !gauge->counted};
+        trial_build(gauge->trial, 0, &gauge->routine, true);
+    }
+    gauge->failed |= !trial_run(gauge->trial, &gauge->routine, &registers);
+    call->cursor = registers.cursor;
+    *disturbed = executor->disturbed;
 
-static fault_t run_timed(const struct gate *gate, struct kernel_call *call)
-{
-    uintptr_t start = timer_now();
-    fault_t fault = arch_run(gate, call);
-
-    ((struct timed_call *)call)->ticks = (uint32_t)(timer_now() - start);
-    return fault;
-}
-
-rate_t gauge_read(struct gauge *gauge, struct kernel_call *call, bool *spoilt)
-{
-    struct executor *executor = &gauge->executor;
-    struct timed_call timed = {.call = *call};
-
-    timed.call.run = gauge->counted ? NULL : run_timed;
-    gauge->failed |= !executor_sample(executor, &timed.call);
-    call->cursor = timed.call.cursor;
-    *spoilt = executor->smi;
-
-    u64 reading = timed.ticks;
+    u64 reading = gauge->runner.readings[1] - gauge->runner.readings[0];
     for (size_t i = 0; i < gauge->program.reads.count; i++) {
         if (gauge->program.reads.at[i].request != SMI_WATCH)
-            reading = MIN(executor->counts[i], UINT32_MAX);
+            reading = executor->counts[i];
     }
-    return (rate_t)reading * gauge->tick - gauge->overhead;
+    return (rate_t)MIN(reading, UINT32_MAX) * gauge->tick - gauge->overhead;
 }

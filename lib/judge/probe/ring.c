@@ -53,7 +53,7 @@ static void **link_group(const struct ring *ring, size_t first, void **link, u64
     return link;
 }
 
-struct stint ring_link(const struct ring *ring, const struct gauge *gauge)
+struct work ring_link(const struct ring *ring, const struct gauge *gauge)
 {
     static const uint8_t tours[TOURS] = {0, 2, 1, 3};
     size_t span = (size_t)TOURS * GROUP;
@@ -70,7 +70,7 @@ struct stint ring_link(const struct ring *ring, const struct gauge *gauge)
                 link_group(ring, shuffled(group, groups, seed) * span + tours[tour], link, &random);
     }
     *link = start;
-    return (struct stint){{kernels[KERNEL_CHASE].code, loads, .cursor = start},
-                          .warm_up = MIN(2 * ring->nodes, MOST_WARMING),
-                          .units = loads};
+    return (struct work){{KERNEL_CHASE, loads, (uintptr_t)start},
+                         .warm_up = MIN(2 * ring->nodes, MOST_WARMING),
+                         .units = loads};
 }

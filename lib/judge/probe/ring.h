@@ -22,5 +22,5 @@ static inline u64 region_bytes(const struct region *region)
     return (u64)region->pages << page_kinds[region->page].shift;
 }
 
-/* Inside a job: links the nodes in a seeded order. A unit of the stint is one load. */
-struct stint ring_link(const struct ring *ring, const struct gauge *gauge);
+/* Inside a job: links the nodes in a seeded order. A unit of the work is one load. */
+struct work ring_link(const struct ring *ring, const struct gauge *gauge);

@@ -15,7 +15,7 @@ static rate_t between(rate_t low, rate_t high, rate_t percent)
     return low + (high - low) / 100 * percent;
 }
 
-static struct stint prepare_chunks(const struct sweep *sweep, u64 chunks)
+static struct work prepare_chunks(const struct sweep *sweep, u64 chunks)
 {
     struct ring ring = *(const struct ring *)sweep->subject;
 
@@ -36,7 +36,7 @@ static u64 chunks_that_fit(const struct level_outline *level, u64 chunk, u64 str
     rate_t overflowing = between(level->hit, level->miss, OVERFLOWS);
     u64 fit = sweep_bisect(&sweep, 1, most, (fitting + overflowing) / 2);
 
-    SWEEP_VISIT(&sweep, LOOK, fit, fit + 1);
+    SWEEP_VISIT(&sweep, EFFORT_MEDIUM, fit, fit + 1);
     *sharp = proven_cost(&sweep, fit) <= fitting && best_cost(&sweep, fit + 1) >= overflowing;
     sweep_emit(&sweep);
     return fit;
@@ -82,7 +82,7 @@ struct finding find_ways(const struct level_outline *level, u64 *size)
     return inconclusive("no stride makes the lines conflict cleanly");
 }
 
-static struct stint prepare_skew(const struct sweep *sweep, u64 skew)
+static struct work prepare_skew(const struct sweep *sweep, u64 skew)
 {
     struct ring ring = *(const struct ring *)sweep->subject;
 
@@ -105,7 +105,7 @@ struct finding find_line(const struct level_outline *level, u64 size)
 
     if (size / 2 * 3 > region_bytes(level->region))
         return inconclusive("there is too little memory to overfill it");
-    sweep_visit(&sweep, skews, ARRAY_SIZE(skews), STARE);
+    sweep_visit(&sweep, skews, ARRAY_SIZE(skews), EFFORT_HIGH);
     sweep_emit(&sweep);
 
     rate_t low = best_cost(&sweep, LONGEST_LINE), high = best_cost(&sweep, skews[0]);

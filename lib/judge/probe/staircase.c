@@ -57,10 +57,10 @@ static void retrace(const struct staircase *stairs)
     size_t count = 0;
 
     for (u64 x = stairs->first; x <= stairs->reached; x *= 2) {
-        if (sweep_point(stairs->sweep, x)->expense < STARE / 128)
+        if (sweep_point(stairs->sweep, x)->expense < EFFORT_HIGH / 128)
             xs[count++] = x;
     }
-    sweep_visit(stairs->sweep, xs, count, STARE);
+    sweep_visit(stairs->sweep, xs, count, EFFORT_HIGH);
 }
 
 void staircase_climb(struct staircase *stairs)
@@ -68,7 +68,7 @@ void staircase_climb(struct staircase *stairs)
     stairs->reached = stairs->first / 2;
     do {
         stairs->reached = MAX(2 * stairs->reached, stairs->first);
-        SWEEP_VISIT(stairs->sweep, GLANCE, stairs->reached);
+        SWEEP_VISIT(stairs->sweep, EFFORT_LOW, stairs->reached);
         find_steps(stairs);
         if (at_the_top(stairs) && stairs->sweep->gauge->crowded) {
             retrace(stairs);
@@ -130,7 +130,7 @@ static bool is_sharp(const struct close_up *step, u64 x)
     if (x < step->xs[1] || next > step->xs[step->count - 1] ||
         best_cost(sweep, next) < part_way(step, next_rise))
         return false;
-    SWEEP_VISIT(sweep, 2 * STARE, step->xs[0], x, nudged(x), next);
+    SWEEP_VISIT(sweep, 2 * EFFORT_HIGH, step->xs[0], x, nudged(x), next);
     if (sweep->gauge->crowded && sweep_point(sweep, nudged(x))->clean < LEAST_CHANCES)
         return false;
     return proven_cost(sweep, x) <= flat_limit(step) &&
@@ -156,9 +156,9 @@ struct finding staircase_capacity(const struct staircase *stairs, size_t index)
 
     /* Waiting for a quiet moment is worth it only where a round is short. */
     bool patient =
-        step.sweep->gauge->crowded && sweep_point(step.sweep, end)->expense < STARE / 256;
+        step.sweep->gauge->crowded && sweep_point(step.sweep, end)->expense < EFFORT_HIGH / 256;
     for (unsigned try = 0; try < (patient ? TRIES : 1); try++) {
-        sweep_visit(step.sweep, step.xs, step.count, STARE);
+        sweep_visit(step.sweep, step.xs, step.count, EFFORT_HIGH);
         fits = last_within(&step, flat_limit(&step));
         if (is_sharp(&step, fits))
             return found(fits);

@@ -1,8 +1,8 @@
 #include "lib/judge/probe/sweep.h"
 
-#define LEAST_ROUNDS (WITNESSES + 1)
+#define LEAST_ROUNDS (LOWEST_KEPT + 1)
 #define MOST_ROUNDS  4096
-#define ATTEMPTS     4 /* at a sample that no intruder spoils */
+#define ATTEMPTS     4 /* at a sample that no SMI or interrupt spoils */
 #define UNMEASURED   ((rate_t)BIT(50))
 
 static size_t position(const struct sweep *sweep, u64 x)
@@ -26,7 +26,7 @@ static void add_point(struct sweep *sweep, u64 x)
 
     if (later && sweep->points.at[at].x == x)
         return;
-    for (size_t i = 0; i < WITNESSES; i++)
+    for (size_t i = 0; i < LOWEST_KEPT; i++)
         point.lowest[i] = UNMEASURED;
     vec_push(sweep->gauge->arena, &sweep->points, point);
     memmove(&sweep->points.at[at + 1], &sweep->points.at[at], later * sizeof(point));
@@ -35,7 +35,7 @@ static void add_point(struct sweep *sweep, u64 x)
 
 static void keep(struct point *point, rate_t cost)
 {
-    for (rate_t *low = point->lowest; low < point->lowest + WITNESSES; low++) {
+    for (rate_t *low = point->lowest; low < point->lowest + LOWEST_KEPT; low++) {
         rate_t higher = MAX(*low, cost);
 
         *low = MIN(*low, cost);
@@ -44,25 +44,25 @@ static void keep(struct point *point, rate_t cost)
     point->samples++;
 }
 
-/* Returns whether it went undisturbed. A spoilt sample is merely high, so it is kept too. */
+/* Returns whether it went undisturbed. A disturbed sample is merely high, so it is kept too. */
 static bool take_sample(struct sweep *sweep, struct point *point)
 {
-    struct stint stint = sweep->prepare(sweep, point->x);
-    struct kernel_call warm_up = stint.call;
+    struct work work = sweep->prepare(sweep, point->x);
+    struct kernel_call warm_up = work.call;
     rate_t warming = 0;
-    bool spoilt;
+    bool disturbed;
 
-    warm_up.iterations = stint.warm_up;
-    if (stint.warm_up)
-        warming = gauge_read(sweep->gauge, &warm_up, &spoilt);
-    if (!stint.rewind)
-        stint.call.cursor = warm_up.cursor;
+    warm_up.iterations = work.warm_up;
+    if (work.warm_up)
+        warming = gauge_read(sweep->gauge, &warm_up, &disturbed);
+    if (!work.rewind)
+        work.call.cursor = warm_up.cursor;
 
-    rate_t cycles = gauge_read(sweep->gauge, &stint.call, &spoilt);
-    keep(point, cycles / (rate_t)stint.units - stint.discount);
-    point->clean += !spoilt;
+    rate_t cycles = gauge_read(sweep->gauge, &work.call, &disturbed);
+    keep(point, cycles / (rate_t)work.units - work.discount);
+    point->clean += !disturbed;
     point->expense = (u64)(MAX(warming + cycles, 0) / RATE_ONE);
-    return !spoilt;
+    return !disturbed;
 }
 
 struct visit {
@@ -101,7 +101,7 @@ void sweep_visit(struct sweep *sweep, const u64 *xs, size_t count, u64 effort)
 
 bool cost_repeats(const struct sweep *sweep, u64 x)
 {
-    return sweep_point(sweep, x)->clean >= WITNESSES &&
+    return sweep_point(sweep, x)->clean >= LOWEST_KEPT &&
            proven_cost(sweep, x) - best_cost(sweep, x) <= best_cost(sweep, x) / 10;
 }
 
@@ -111,7 +111,7 @@ u64 sweep_bisect(struct sweep *sweep, u64 least, u64 most, rate_t limit)
         /* Costs grow with x, so doubling comes before halving. */
         u64 middle = MIN((least + most + 1) / 2, 2 * least);
 
-        SWEEP_VISIT(sweep, GLANCE, middle);
+        SWEEP_VISIT(sweep, EFFORT_LOW, middle);
         if (best_cost(sweep, middle) <= limit)
             least = middle;
         else

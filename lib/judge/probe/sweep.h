@@ -8,17 +8,17 @@
 #include "lib/judge/probe/gauge.h"
 
 /* So many samples must bear out a low cost before a finding rests on it. */
-#define WITNESSES 3
+#define LOWEST_KEPT 3
 
 struct point {
     u64 x;
-    rate_t lowest[WITNESSES]; /* cycles for each unit of work, in rising order */
-    unsigned samples, clean;  /* clean: those in which no intruder was seen */
-    u64 expense;              /* cycles that the last sample took, with its warm-up */
+    rate_t lowest[LOWEST_KEPT]; /* cycles for each unit of work, in rising order */
+    unsigned samples, clean;    /* clean: those in which no SMI or interrupt was seen */
+    u64 expense;                /* cycles that the last sample took, with its warm-up */
 };
 
 /* One sample's work. */
-struct stint {
+struct work {
     struct kernel_call call;
     size_t warm_up;  /* iterations */
     u64 units;       /* of work in the call's iterations */
@@ -32,16 +32,16 @@ struct sweep {
     const char *name;
     const struct region *region; /* or NULL */
     /* Runs inside a job, before each sample. */
-    struct stint (*prepare)(const struct sweep *sweep, u64 x);
+    struct work (*prepare)(const struct sweep *sweep, u64 x);
     void *subject;
 
     VEC(struct point) points; /* by x */
 };
 
 /* The cycles to spend on a visit to a crowded core. A core of our own needs only a few rounds. */
-#define GLANCE BIT(24)
-#define LOOK   BIT(27)
-#define STARE  BIT(29)
+#define EFFORT_LOW    BIT(24)
+#define EFFORT_MEDIUM BIT(27)
+#define EFFORT_HIGH   BIT(29)
 
 /* Samples these points in turn, round after round, so that all see the same conditions. */
 void sweep_visit(struct sweep *sweep, const u64 *xs, size_t count, u64 effort);
@@ -65,7 +65,7 @@ static inline rate_t best_cost(const struct sweep *sweep, u64 x)
 
 static inline rate_t proven_cost(const struct sweep *sweep, u64 x)
 {
-    return sweep_point(sweep, x)->lowest[WITNESSES - 1];
+    return sweep_point(sweep, x)->lowest[LOWEST_KEPT - 1];
 }
 
 /* Whether the samples are clean and close enough for the cost itself to be a finding. */

@@ -27,7 +27,7 @@ struct subject {
     u64 overflow; /* pages that overflow the first level, or 0 */
 };
 
-static struct stint prepare(const struct sweep *sweep, u64 nodes)
+static struct work prepare(const struct sweep *sweep, u64 nodes)
 {
     struct ring ring = *(const struct ring *)sweep->subject;
 
@@ -55,7 +55,7 @@ static bool is_splintered(const struct subject *subject, const struct region *re
     const char *name = format(subject->gauge->arena, "dtlb-pieces%s", subject->suffix);
     struct sweep sweep = {subject->gauge, name, region, prepare, .subject = &ring};
 
-    SWEEP_VISIT(&sweep, LOOK, 2, pieces_of(subject));
+    SWEEP_VISIT(&sweep, EFFORT_MEDIUM, 2, pieces_of(subject));
     sweep_emit(&sweep);
     return best_cost(&sweep, pieces_of(subject)) > best_cost(&sweep, 2) / 2 * 3;
 }
@@ -156,8 +156,12 @@ void probe_tlbs(struct probe *probe)
         struct subject subject = {&probe->gauge, page, suffix_for(arena, cpu, page), piece,
                                   .levels = {unmeasured, unmeasured}};
 
-        if (!probe->obstacle.reason)
+        if (!probe->obstacle.reason && !(probe->skipped_pages & BIT(page)))
             measure(&subject);
+        probe->measured.tlbs[page].loads =
+            (unsigned)finding_size(subject.levels[0].entries, claims[0]);
+        probe->measured.tlbs[page].second =
+            (unsigned)finding_size(subject.levels[1].entries, claims[1]);
         for (unsigned i = 0; i < TLB_LEVELS; i++) {
             probe_conclude(probe, format(arena, "l%u-dtlb-entries%s", i + 1, subject.suffix),
                            subject.levels[i].entries, UNIT_ENTRIES, claims[i]);

@@ -2,50 +2,50 @@
 #include "lib/base/record.h"
 #include "lib/base/sort.h"
 #include "lib/judge/retake.h"
-#include "lib/judge/scan/trial.h"
+#include "lib/judge/scan/codes.h"
 
 #define NEAR_POOL   32 /* fallen codes that go over the whole route */
 #define NEAR_JUDGED 8  /* and of those, the ones that go over every benchmark */
 
-bool contender_before(const void *left, const void *right)
+bool candidate_before(const void *left, const void *right)
 {
-    const struct contender *a = *(struct contender *const *)left;
-    const struct contender *b = *(struct contender *const *)right;
+    const struct candidate *a = *(struct candidate *const *)left;
+    const struct candidate *b = *(struct candidate *const *)right;
 
-    if (a->pedigree != b->pedigree)
-        return a->pedigree > b->pedigree;
+    if (a->precedence != b->precedence)
+        return a->precedence > b->precedence;
     if (a->mask_bits != b->mask_bits)
         return a->mask_bits < b->mask_bits;
-    if (a->choosy != b->choosy)
-        return b->choosy;
+    if (a->restricted != b->restricted)
+        return b->restricted;
     return a->code < b->code;
 }
 
-static bool has_taken(const struct contender *contender, unsigned step)
+static bool has_taken(const struct candidate *candidate, unsigned step)
 {
-    return (contender->passed | contender->failed) >> step & 1;
+    return (candidate->passed | candidate->failed) >> step & 1;
 }
 
 /*
  * The codes that need this step next. It is none unless one of the first `wanted` that stand does,
  * and then at least `least` if there are as many, and enough to fill the last pass.
  */
-static contender_list next_batch(const struct scan *scan, struct arena *arena, unsigned step,
+static candidate_list next_batch(const struct scan *scan, struct arena *arena, unsigned step,
                                  size_t wanted, size_t least)
 {
-    contender_list batch = {0};
+    candidate_list batch = {0};
     size_t standing = 0;
 
-    vec_for_each (contender, &scan->contenders) {
-        if (!contender_stands(*contender))
+    vec_for_each (candidate, &scan->candidates) {
+        if (!candidate_stands(*candidate))
             continue;
         if (standing++ >= wanted &&
             (!batch.count || (batch.count >= least &&
                               scan_cost(scan, batch.count + 1) > scan_cost(scan, batch.count))))
             break;
         /* Steps are taken in order, so that how far a code came says how near it is. */
-        if (!has_taken(*contender, step) && has_taken(*contender, step - 1))
-            vec_push(arena, &batch, *contender);
+        if (!has_taken(*candidate, step) && has_taken(*candidate, step - 1))
+            vec_push(arena, &batch, *candidate);
     }
     return batch;
 }
@@ -64,13 +64,13 @@ static bool sieve(struct scan *scan, size_t wanted)
         busy = false;
         for (unsigned step = LEAD + 1; good && step < scan->route.count; step++) {
             for (size_t least = 0; good;) {
-                contender_list batch = next_batch(scan, &arena, step, wanted, least);
+                candidate_list batch = next_batch(scan, &arena, step, wanted, least);
 
                 if (!batch.count)
                     break;
                 busy = true;
                 least = 2 * batch.count;
-                good = trial_step(scan, step, &batch);
+                good = scan_step(scan, step, &batch);
             }
         }
     }
@@ -80,32 +80,32 @@ static bool sieve(struct scan *scan, size_t wanted)
 }
 
 /* Runs each code on every counter that may take it, to learn which of them count it. */
-static bool try_counters(struct scan *scan, struct arena *arena, const contender_list *finalists)
+static bool try_counters(struct scan *scan, struct arena *arena, const candidate_list *finalists)
 {
-    const struct target *target = &scan->target;
     request_list requests = {0};
-    contender_list owners = {0};
+    candidate_list owners = {0};
 
     vec_for_each (finalist, finalists) {
         request_list anywhere = {0};
-        struct demand demand;
+        u64 counters;
 
-        trial_request(scan, arena, &anywhere, (*finalist)->code, ALL_COUNTERS);
-        demand_build(arena, &target->table, &target->pmu, anywhere.at, &demand);
-        if (target->pmu.lent) {
-            (*finalist)->counters = demand_counters(&demand);
+        scan_request(scan, arena, &anywhere, (*finalist)->code,
+                     scan->order.box ? scan->counters : ALL_COUNTERS);
+        request_obstacle(arena, scan->target, anywhere.at, &counters);
+        if (scan->pmu->borrowed) {
+            (*finalist)->counters = counters;
             continue;
         }
-        for_each_bit (counter, demand_counters(&demand)) {
-            trial_request(scan, arena, &requests, (*finalist)->code, BIT(counter));
+        for_each_bit (counter, counters) {
+            scan_request(scan, arena, &requests, (*finalist)->code, BIT(counter));
             vec_push(arena, &owners, *finalist);
         }
     }
 
-    const struct slope *slopes = trial_measure(scan, arena, LEAD, &requests);
+    const struct slope *slopes = scan_measure(scan, arena, LEAD, &requests);
     for (size_t i = 0; slopes && i < owners.count; i++) {
         if (slope_misses(&slopes[i], scan->route.steps[LEAD].bounds.allowed))
-            owners.at[i]->choosy = true;
+            owners.at[i]->restricted = true;
         else
             owners.at[i]->counters |= requests.at[i].only;
     }
@@ -113,41 +113,38 @@ static bool try_counters(struct scan *scan, struct arena *arena, const contender
 }
 
 /* As `validate` would: every benchmark, at its standard size, with longer runs and another seed. */
-static bool judge(struct scan *scan, const contender_list *contenders)
+static bool judge(struct scan *scan, const candidate_list *candidates)
 {
     struct arena *arena = scan->arena;
-    struct meter *meter = &scan->meter, search = *meter;
+    struct survey *survey = &scan->confirmation;
+    u64 search_seed = scan->sampler.seed;
     request_list requests = {0};
-    struct survey survey;
+    row_list rows = {0};
 
-    if (!contenders->count)
+    if (!candidates->count)
         return true;
-    vec_for_each (contender, contenders)
-        trial_request(scan, arena, &requests, (*contender)->code,
-                      (*contender)->counters ? (*contender)->counters : scan->counters);
+    vec_for_each (candidate, candidates)
+        scan_request(scan, arena, &requests, (*candidate)->code,
+                     (*candidate)->counters ? (*candidate)->counters : scan->counters);
     arena_release(&scan->memory);
     scan->loaded.benchmark = NULL;
     say("\n");
     scan->column = 0;
-    trial_announce(scan, &requests);
+    scan_announce(scan, &requests);
 
-    meter->method = STANDARD_METHOD;
-    meter->method.prefetchers_off = search.method.prefetchers_off;
-    meter->seed = scan->order.seed;
-    bool good =
-        survey_run(meter, arena, &requests, &survey) && retake_blurred(meter, &requests, &survey);
-    meter->method = search.method;
-    meter->seed = search.seed;
+    vec_for_each (request, &requests)
+        row_want_all(survey, survey_add_row(survey, &rows, *request));
+    scan->sampler.seed = scan->order.seed;
+    bool good = survey_run(survey, &rows, true) && retake_blurred(survey, &rows);
+    scan->sampler.seed = search_seed;
 
-    for (size_t i = 0; good && i < contenders->count; i++) {
-        struct contender *contender = contenders->at[i];
+    for (size_t i = 0; good && i < candidates->count; i++) {
+        struct candidate *candidate = candidates->at[i];
 
-        contender->workloads = survey.workloads;
-        contender->row = survey_row(&survey, i);
-        contender->judgement =
-            judge_event(arena, &scan->target, &requests.at[i], survey.workloads, contender->row);
-        for (size_t benchmark = 0; benchmark < benchmark_count; benchmark++)
-            scan->stage.slots += !survey.workloads[benchmark].skip;
+        candidate->row = rows.at[i];
+        candidate->judgement = judge_row(arena, survey, candidate->row);
+        for (size_t benchmark = 0; benchmark < survey->workloads.count; benchmark++)
+            scan->stage.slots += row_measured(survey, candidate->row, benchmark);
     }
     return good;
 }
@@ -157,24 +154,24 @@ static void learn(struct scan *scan, const struct judgement *judgement)
 {
     vec_for_each (check, &judgement->checks) {
         if (check->verdict == VERDICT_FAIL) {
-            route_add(&scan->route, (size_t)(check->workload->benchmark - benchmarks));
+            route_add(&scan->route, check->index);
             return;
         }
     }
 }
 
-static contender_list first_standing(const struct scan *scan, size_t wanted)
+static candidate_list first_standing(const struct scan *scan, size_t wanted)
 {
-    contender_list list = {0};
+    candidate_list list = {0};
 
-    vec_for_each (contender, &scan->contenders) {
-        if (list.count < wanted && contender_stands(*contender))
-            vec_push(scan->arena, &list, *contender);
+    vec_for_each (candidate, &scan->candidates) {
+        if (list.count < wanted && candidate_stands(*candidate))
+            vec_push(scan->arena, &list, *candidate);
     }
     return list;
 }
 
-static bool confirm(struct scan *scan, const contender_list *finalists)
+static bool confirm(struct scan *scan, const candidate_list *finalists)
 {
     struct arena arena = {0};
 
@@ -184,7 +181,7 @@ static bool confirm(struct scan *scan, const contender_list *finalists)
     arena_release(&arena);
     stage_end(scan);
     for (size_t i = 0; good && i < finalists->count; i++) {
-        struct contender *finalist = finalists->at[i];
+        struct candidate *finalist = finalists->at[i];
 
         if (finalist->judgement.verdict == VERDICT_PASS && finalist->counters)
             vec_push(scan->arena, &scan->confirmed, finalist);
@@ -192,7 +189,7 @@ static bool confirm(struct scan *scan, const contender_list *finalists)
             vec_push(scan->arena, &scan->near, finalist);
         learn(scan, &finalist->judgement);
     }
-    sort(scan->confirmed.at, scan->confirmed.count, sizeof(void *), contender_before);
+    sort(scan->confirmed.at, scan->confirmed.count, sizeof(void *), candidate_before);
     return good;
 }
 
@@ -200,86 +197,85 @@ bool scan_confirm(struct scan *scan)
 {
     u64 last_round = 0;
 
-    sort(scan->contenders.at, scan->contenders.count, sizeof(void *), contender_before);
+    sort(scan->candidates.at, scan->candidates.count, sizeof(void *), candidate_before);
     while (scan->confirmed.count < scan->order.ties && first_standing(scan, 1).count) {
         size_t wanted = scan->order.ties - scan->confirmed.count;
-        u64 before = scan->meter.passes;
+        u64 before = scan->sampler.passes;
 
         if (last_round && before + last_round > scan->order.passes)
             break;
         if (!sieve(scan, wanted))
             return false;
 
-        contender_list finalists = first_standing(scan, wanted);
+        candidate_list finalists = first_standing(scan, wanted);
         if (finalists.count && !confirm(scan, &finalists))
             return false;
-        last_round = scan->meter.passes - before;
+        last_round = scan->sampler.passes - before;
     }
     return true;
 }
 
 static bool nearer(const void *left, const void *right)
 {
-    const struct contender *a = *(struct contender *const *)left;
-    const struct contender *b = *(struct contender *const *)right;
+    const struct candidate *a = *(struct candidate *const *)left;
+    const struct candidate *b = *(struct candidate *const *)right;
 
     if (bit_count(a->passed) != bit_count(b->passed))
         return bit_count(a->passed) > bit_count(b->passed);
     /* With nothing passed, only the size of the miss tells them apart. */
     if (!a->passed && a->distance / PERCENT(25) != b->distance / PERCENT(25))
         return a->distance < b->distance;
-    return contender_before(left, right);
+    return candidate_before(left, right);
 }
 
-static bool finish_route(struct scan *scan, struct arena *arena, const contender_list *pool)
+static bool finish_route(struct scan *scan, struct arena *arena, const candidate_list *pool)
 {
     for (unsigned step = 0; step < scan->route.count; step++) {
-        contender_list batch = {0};
+        candidate_list batch = {0};
 
-        vec_for_each (contender, pool) {
-            if (!has_taken(*contender, step))
-                vec_push(arena, &batch, *contender);
+        vec_for_each (candidate, pool) {
+            if (!has_taken(*candidate, step))
+                vec_push(arena, &batch, *candidate);
         }
-        if (!trial_step(scan, step, &batch))
+        if (!scan_step(scan, step, &batch))
             return false;
     }
     return true;
 }
 
 /* Masks of one event that fall on the same steps are one miss. */
-static contender_list distinct(const struct scan *scan, const contender_list *pool)
+static candidate_list distinct(const struct scan *scan, const candidate_list *pool)
 {
-    contender_list chosen = {0};
+    candidate_list chosen = {0};
 
-    vec_for_each (contender, pool) {
+    vec_for_each (candidate, pool) {
         bool seen = false;
 
         vec_for_each (other, &chosen)
-            seen |= (*other)->failed == (*contender)->failed &&
-                    !(((*other)->code ^ (*contender)->code) & scan->space->select);
+            seen |= (*other)->failed == (*candidate)->failed &&
+                    !(((*other)->code ^ (*candidate)->code) & scan->space->select);
         if (!seen && chosen.count < NEAR_JUDGED)
-            vec_push(scan->arena, &chosen, *contender);
+            vec_push(scan->arena, &chosen, *candidate);
     }
     return chosen;
 }
 
-/* The codes that came furthest, and some documented ones, which people are likeliest to be using.
- */
-static contender_list near_pool(const struct scan *scan, struct arena *arena)
+/* The codes that came furthest, and some documented ones, which people are likeliest to use. */
+static candidate_list near_pool(const struct scan *scan, struct arena *arena)
 {
-    contender_list fallen = {0}, pool = {0};
+    candidate_list fallen = {0}, pool = {0};
     size_t documented = 0;
 
-    vec_for_each (contender, &scan->contenders) {
-        if ((*contender)->failed)
-            vec_push(arena, &fallen, *contender);
+    vec_for_each (candidate, &scan->candidates) {
+        if ((*candidate)->failed)
+            vec_push(arena, &fallen, *candidate);
     }
     sort(fallen.at, fallen.count, sizeof(void *), nearer);
-    vec_for_each (contender, &fallen) {
+    vec_for_each (candidate, &fallen) {
         bool extra = pool.count >= NEAR_POOL;
 
-        if (!extra || ((*contender)->pedigree && documented++ < NEAR_POOL / 2))
-            vec_push(arena, &pool, *contender);
+        if (!extra || ((*candidate)->precedence && documented++ < NEAR_POOL / 2))
+            vec_push(arena, &pool, *candidate);
     }
     return pool;
 }
@@ -287,7 +283,7 @@ static contender_list near_pool(const struct scan *scan, struct arena *arena)
 bool scan_near_misses(struct scan *scan)
 {
     struct arena arena = {0};
-    contender_list pool = near_pool(scan, &arena), chosen = {0};
+    candidate_list pool = near_pool(scan, &arena), chosen = {0};
     bool good = true;
 
     if (pool.count) {

@@ -3,7 +3,7 @@
  * one event, so this finds those that do, on every step of the route: a bit that adds 1G walks
  * makes no difference on a lead of 4K pages.
  */
-#include "lib/judge/scan/trial.h"
+#include "lib/judge/scan/codes.h"
 
 #define MOST_COMBINED 3 /* bits whose every combination is tried */
 
@@ -15,12 +15,12 @@ static bool find_bits(struct scan *scan, struct arena *arena, u64 event, unsigne
     request_list requests = {0};
 
     for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
-        trial_request(scan, arena, &requests, bases[i], scan->counters);
+        scan_request(scan, arena, &requests, bases[i], scan->counters);
         for_each_bit (bit, space->extension & ~*bits)
-            trial_request(scan, arena, &requests, bases[i] | BIT(bit), scan->counters);
+            scan_request(scan, arena, &requests, bases[i] | BIT(bit), scan->counters);
     }
 
-    const struct slope *slopes = trial_measure(scan, arena, step, &requests);
+    const struct slope *slopes = scan_measure(scan, arena, step, &requests);
     for (size_t i = 0, base = 0; slopes && i < requests.count; i++) {
         u64 code = requests.at[i].event.config;
 

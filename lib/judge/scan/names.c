@@ -14,18 +14,18 @@ static bool name_before(const void *left, const void *right)
     return memcmp(a->name, b->name, MIN(strlen(a->name), strlen(b->name)) + 1) < 0;
 }
 
-static enum pedigree pedigree_of(const struct event *event, bool generic, quantity_set claim,
-                                 const char *asked)
+static enum precedence precedence_of(const struct quantities *quantities, const struct event *event,
+                                     bool generic, struct sum claim, const char *asked)
 {
-    if (event->claim != claim)
+    if (!sum_alike(quantities, claim, event->claim))
         return DOCUMENTED;
     if (text_equal(event->name, asked))
         return DOCUMENTED_ASKED;
     return generic ? DOCUMENTED_GENERIC : DOCUMENTED_CLAIM;
 }
 
-name_index names_build(struct arena *arena, const struct table *table, quantity_set claim,
-                       const char *asked)
+name_index names_build(struct arena *arena, const struct table *table,
+                       const struct quantities *quantities, struct sum claim, const char *asked)
 {
     name_index index = {0};
 
@@ -36,7 +36,8 @@ name_index names_build(struct arena *arena, const struct table *table, quantity_
         if (!event_is_withdrawn(written) && table_resolve(table, written, &event) && !event.config1)
             vec_push(arena, &index,
                      (struct code_name){event.config, written->name,
-                                        pedigree_of(&event, generic, claim, asked), generic});
+                                        precedence_of(quantities, &event, generic, claim, asked),
+                                        generic});
     }
     sort(index.at, index.count, sizeof(*index.at), name_before);
     return index;
@@ -58,12 +59,12 @@ static size_t first_name(const name_index *index, u64 code)
     return low;
 }
 
-enum pedigree names_pedigree(const name_index *index, u64 code)
+enum precedence names_precedence(const name_index *index, u64 code)
 {
-    enum pedigree best = UNDOCUMENTED;
+    enum precedence best = UNDOCUMENTED;
 
     for (size_t i = first_name(index, code); i < index->count && index->at[i].code == code; i++)
-        best = MAX(best, index->at[i].pedigree);
+        best = MAX(best, index->at[i].precedence);
     return best;
 }
 

@@ -4,7 +4,7 @@
 #include "lib/tables/table.h"
 
 /* In rising order of precedence. */
-enum pedigree {
+enum precedence {
     UNDOCUMENTED,
     DOCUMENTED,
     DOCUMENTED_CLAIM,   /* with a claim of the very quantity */
@@ -15,17 +15,17 @@ enum pedigree {
 struct code_name {
     u64 code;
     const char *name;
-    enum pedigree pedigree;
+    enum precedence precedence;
     bool generic;
 };
 
 /* Sorted by code. */
 typedef VEC(struct code_name) name_index;
 
-name_index names_build(struct arena *arena, const struct table *table, quantity_set claim,
-                       const char *asked);
+name_index names_build(struct arena *arena, const struct table *table,
+                       const struct quantities *quantities, struct sum claim, const char *asked);
 
-enum pedigree names_pedigree(const name_index *index, u64 code);
+enum precedence names_precedence(const name_index *index, u64 code);
 
 typedef VEC(const char *) text_list;
 

@@ -3,14 +3,13 @@
 #include "lib/base/sort.h"
 #include "lib/base/text.h"
 #include "lib/judge/diagnosis.h"
-#include "lib/judge/scan/trial.h"
+#include "lib/judge/scan/codes.h"
 
 #define NEAR_SHOWN      8
 #define SURVIVORS_SHOWN 16
 
 static const struct view candidate_view = {
     "candidate", "{rank>4}  {code<12} {checks>6}  {ties_with<9}  {names}", .table = true};
-static const struct view check_view = {.type = "check"};
 static const struct view near_view = {"near-miss", .layout = "  {code}[ ({names})]: {text}"};
 static const struct view survivor_view = {
     "survivor", .layout = "  {code}[ ({names})]: passed {passed} of the search's {of} benchmarks"};
@@ -20,43 +19,43 @@ static const struct view resume_view = {"resume", .layout = "To go on: {command}
 static const struct view summary_view = {
     "scan", .layout = "\nTried {tried} of {codes} codes in {passes} passes: {outcome}."};
 
-static bool tie(const struct contender *a, const struct contender *b)
+static bool tie(const struct scan *scan, const struct candidate *a, const struct candidate *b)
 {
-    for (size_t i = 0; i < benchmark_count; i++) {
-        if (slopes_differ(&a->row[i], &b->row[i]) || slopes_differ(&b->row[i], &a->row[i]))
+    for (size_t i = 0; i < scan->confirmation.workloads.count; i++) {
+        const struct slope *first = &a->row->slopes[i], *second = &b->row->slopes[i];
+
+        if (slopes_differ(first, second) || slopes_differ(second, first))
             return false;
     }
     return true;
 }
 
 /* The evidence for the code that people will use. */
-static void emit_checks(const struct scan *scan, const struct contender *best)
+static void emit_checks(const struct scan *scan, const struct candidate *best)
 {
-    const char *event = format(scan->arena, "r%llx", best->code);
+    struct check_subject subject = {format(scan->arena, "r%llx", best->code),
+                                    scan->order.asked,
+                                    best->code,
+                                    scan->target->cpu.index,
+                                    scan->pmu->borrowed ? COUNTER_UNKNOWN : COUNTER_OF_SLOPE,
+                                    .of_socket = scan->order.box,
+                                    .socket = scan->confirmation.scope.socket};
 
     vec_for_each (check, &best->judgement.checks) {
-        if (check->verdict == VERDICT_SKIP)
-            continue;
-        EMIT(&check_view, TEXT("event", event), HEX("code", best->code),
-             TEXT("benchmark", check->workload->benchmark->name),
-             RATE("expected", check->bounds.nominal), RATE("low", check->bounds.allowed.low),
-             RATE("high", check->bounds.allowed.high), RATE("measured", check->slope->value),
-             TEXT("verdict", verdict_names[check->verdict]), TEXT("reason", check->reason),
-             TEXT("claim", scan->order.asked), NUMBER("cpu", scan->target.cpu.index),
-             null_unless(!scan->target.pmu.lent, NUMBER("counter", check->slope->counter)),
-             RATES("samples", check->slope->samples, check->slope->count));
+        if (check->verdict != VERDICT_SKIP)
+            check_emit(scan->arena, &subject, check, NULL);
     }
 }
 
 static void emit_candidate(const struct scan *scan, size_t index)
 {
     struct arena *arena = scan->arena;
-    const struct contender *candidate = scan->confirmed.at[index];
+    const struct candidate *candidate = scan->confirmed.at[index];
     text_list names = names_of(arena, &scan->names, candidate->code), ties = {0};
     size_t first_tie = index;
 
     for (size_t i = 0; i < scan->confirmed.count; i++) {
-        if (i != index && tie(candidate, scan->confirmed.at[i])) {
+        if (i != index && tie(scan, candidate, scan->confirmed.at[i])) {
             vec_push(arena, &ties, format(arena, "0x%llx", scan->confirmed.at[i]->code));
             first_tie = MIN(first_tie, i);
         }
@@ -65,26 +64,30 @@ static void emit_candidate(const struct scan *scan, size_t index)
          TEXTS("names", names.at, names.count), TEXTS("ties", ties.at, ties.count),
          null_unless(first_tie < index, NUMBER("ties_with", first_tie + 1)),
          NUMBER("checks", candidate->judgement.tally[VERDICT_PASS]),
-         TEXT("counters", counter_names(arena, scan->target.pmu.backend, candidate->counters)),
-         TEXT("reason", candidate->judgement.reason), NUMBER("cpu", scan->target.cpu.index));
+         TEXT("counters", counter_names(arena, scan->pmu->backend, candidate->counters)),
+         TEXT("reason", candidate->judgement.reason), NUMBER("cpu", scan->target->cpu.index));
 }
 
-static const char *table_line(const struct scan *scan, const struct contender *best)
+static const char *table_line(const struct scan *scan, const struct candidate *best)
 {
     struct arena *arena = scan->arena;
     struct buffer line = {.arena = arena};
 
-    buffer_printf(&line, "event %s %s claim=%s", scan->order.asked,
-                  code_terms(arena, &scan->target.pmu, best->code),
-                  quantity_name(arena, scan->order.claim));
-    if (best->choosy)
+    /* A sum is no name for an event. */
+    bool sum = strchr(scan->order.asked, '+') || strchr(scan->order.asked, '*') ||
+               strchr(scan->order.asked, '?');
+
+    buffer_printf(&line, "event %s %s claim=%s", sum ? "found" : scan->order.asked,
+                  code_terms(arena, scan->pmu, best->code),
+                  sum_name(arena, scan->quantities, scan->order.claim));
+    if (best->restricted)
         buffer_printf(&line, " counters=%s", format_set(arena, best->counters));
     return line.text;
 }
 
 static void report_candidates(const struct scan *scan)
 {
-    const struct contender *best = scan->confirmed.at[0];
+    const struct candidate *best = scan->confirmed.at[0];
 
     say("\n");
     for (size_t i = 0; i < scan->confirmed.count; i++)
@@ -92,18 +95,20 @@ static void report_candidates(const struct scan *scan)
     emit_checks(scan, best);
     if (best->judgement.reason)
         note("these are confirmed %s", best->judgement.reason);
-    if (best->choosy)
+    if (best->restricted)
         note("0x%llx counts this only on %s", best->code,
-             counter_names(scan->arena, scan->target.pmu.backend, best->counters));
-    say("\nFor a table, or the prompt:\n");
+             counter_names(scan->arena, scan->pmu->backend, best->counters));
+    if (scan->order.box)
+        say("\nFor a table, after 'box %s':\n", scan->pmu->name);
+    else
+        say("\nFor a table, or the prompt:\n");
     EMIT(&line_view, TEXT("text", table_line(scan, best)), HEX("code", best->code));
 }
 
 /* What is wrong with a code, or NULL if it has nothing to do with the quantity. */
-static const char *shortcoming(const struct scan *scan, const struct contender *miss)
+static const char *shortcoming(const struct scan *scan, const struct candidate *miss)
 {
     const struct judgement *judgement = &miss->judgement;
-    quantity_set claim = scan->order.claim & quantities_possible();
 
     /* It is a ranked code, but for the counter that it asks for. */
     vec_for_each (candidate, &scan->confirmed) {
@@ -116,23 +121,24 @@ static const char *shortcoming(const struct scan *scan, const struct contender *
                "size";
     if (judgement->verdict != VERDICT_FAIL)
         return format(scan->arena, "inconclusive: %s", judgement->reason);
-    if (never_moves(miss->row))
+    if (row_never_moves(&scan->confirmation, miss->row))
         return NULL;
 
-    quantity_set real = diagnose_quantity(claim, miss->workloads, miss->row);
-    bool related = real ? real & claim & ~QS_INCIDENTAL
-                        : judgement->tally[VERDICT_FAIL] < judgement->tally[VERDICT_PASS] / 2 ||
-                              diagnose_scale(claim, miss->workloads, miss->row);
+    struct diagnosis diagnosis = diagnose(scan->arena, &scan->confirmation, miss->row);
+    bool mostly_right = judgement->tally[VERDICT_FAIL] < judgement->tally[VERDICT_PASS] / 2;
 
-    return related ? diagnose(scan->arena, claim, miss->workloads, miss->row) : NULL;
+    return diagnosis.follows == FOLLOWS_CLAIM ||
+                   (diagnosis.follows == FOLLOWS_NOTHING && mostly_right)
+               ? diagnosis.text
+               : NULL;
 }
 
 static bool fewer_failures(const void *left, const void *right)
 {
-    size_t a = (*(struct contender *const *)left)->judgement.tally[VERDICT_FAIL];
-    size_t b = (*(struct contender *const *)right)->judgement.tally[VERDICT_FAIL];
+    size_t a = (*(struct candidate *const *)left)->judgement.tally[VERDICT_FAIL];
+    size_t b = (*(struct candidate *const *)right)->judgement.tally[VERDICT_FAIL];
 
-    return a != b ? a < b : contender_before(left, right);
+    return a != b ? a < b : candidate_before(left, right);
 }
 
 static void report_near_misses(struct scan *scan)
@@ -141,7 +147,7 @@ static void report_near_misses(struct scan *scan)
 
     sort(scan->near.at, scan->near.count, sizeof(void *), fewer_failures);
     for (size_t i = 0; i < scan->near.count && told.count < NEAR_SHOWN; i++) {
-        const struct contender *miss = scan->near.at[i];
+        const struct candidate *miss = scan->near.at[i];
         const char *text = shortcoming(scan, miss);
         bool repeated = !text;
 
@@ -156,29 +162,29 @@ static void report_near_misses(struct scan *scan)
         text_list names = names_of(scan->arena, &scan->names, miss->code);
         EMIT(&near_view, HEX("code", miss->code), TEXTS("names", names.at, names.count),
              TEXT("text", text), NUMBER("failed", miss->judgement.tally[VERDICT_FAIL]),
-             NUMBER("cpu", scan->target.cpu.index));
+             NUMBER("cpu", scan->target->cpu.index));
     }
 }
 
 static bool came_further(const void *left, const void *right)
 {
-    unsigned a = bit_count((*(struct contender *const *)left)->passed);
-    unsigned b = bit_count((*(struct contender *const *)right)->passed);
+    unsigned a = bit_count((*(struct candidate *const *)left)->passed);
+    unsigned b = bit_count((*(struct candidate *const *)right)->passed);
 
-    return a != b ? a > b : contender_before(left, right);
+    return a != b ? a > b : candidate_before(left, right);
 }
 
-static void report_survivors(const struct scan *scan, contender_list *survivors)
+static void report_survivors(const struct scan *scan, candidate_list *survivors)
 {
     sort(survivors->at, survivors->count, sizeof(void *), came_further);
     say("\nNot ruled out, and not confirmed:\n");
     for (size_t i = 0; i < MIN(survivors->count, SURVIVORS_SHOWN); i++) {
-        const struct contender *survivor = survivors->at[i];
+        const struct candidate *survivor = survivors->at[i];
         text_list names = names_of(scan->arena, &scan->names, survivor->code);
 
         EMIT(&survivor_view, HEX("code", survivor->code), TEXTS("names", names.at, names.count),
              NUMBER("passed", bit_count(survivor->passed)), NUMBER("of", scan->route.count),
-             NUMBER("cpu", scan->target.cpu.index));
+             NUMBER("cpu", scan->target->cpu.index));
     }
 }
 
@@ -201,13 +207,13 @@ static void explain_gaps(const struct scan *scan, const event_list *unopened, si
     if (unopened->count)
         note("to stay within %llu passes, only some masks were tried of the least promising "
              "events; --range %s tries the rest",
-             scan->order.passes, events_text(scan->arena, &scan->target.pmu, unopened));
+             scan->order.passes, events_text(scan->arena, scan->pmu, unopened));
 }
 
 static void explain_nothing(const struct scan *scan, bool complete)
 {
     cannot_measure("none found: no code %s counts %s%s", complete ? "tried" : "followed up",
-                   quantity_phrase(scan->arena, scan->order.claim),
+                   sum_phrase(scan->arena, scan->quantities, scan->order.claim),
                    scan->order.exhaustive ? ""
                                           : "; --exhaustive also tries events that no probe woke");
 }
@@ -217,12 +223,12 @@ void scan_report(struct scan *scan, bool finished)
     struct arena *arena = scan->arena;
     u64 codes = (u64)scan->order.events.count << bit_count(space_variant_bits(scan->space));
     size_t found = scan->confirmed.count;
-    contender_list survivors = {0};
+    candidate_list survivors = {0};
     event_list unopened = {0};
 
-    vec_for_each (contender, &scan->contenders) {
-        if (contender_stands(*contender))
-            vec_push(arena, &survivors, *contender);
+    vec_for_each (candidate, &scan->candidates) {
+        if (candidate_stands(*candidate))
+            vec_push(arena, &survivors, *candidate);
     }
     vec_for_each (live, &scan->live) {
         if (!live->opened)
@@ -238,11 +244,12 @@ void scan_report(struct scan *scan, bool finished)
          TEXT("outcome", !finished ? "stopped"
                          : found   ? "found"
                                    : "none found"),
-         TEXT("claim", quantity_name(arena, scan->order.claim)), NUMBER("found", found),
-         NUMBER("codes", codes), NUMBER("tried", scan->tried), NUMBER("passes", scan->meter.passes),
-         NUMBER("live", scan->live.count), NUMBER("unopened", unopened.count),
-         NUMBER("survivors", survivors.count), NUMBER("cpu", scan->target.cpu.index));
-    meter_report(&scan->meter, arena);
+         TEXT("claim", sum_name(arena, scan->quantities, scan->order.claim)),
+         NUMBER("found", found), NUMBER("codes", codes), NUMBER("tried", scan->tried),
+         NUMBER("passes", scan->sampler.passes), NUMBER("live", scan->live.count),
+         NUMBER("unopened", unopened.count), NUMBER("survivors", survivors.count),
+         NUMBER("cpu", scan->target->cpu.index));
+    sampler_report(&scan->sampler, arena);
 
     if (finished) {
         explain_gaps(scan, &unopened, survivors.count);

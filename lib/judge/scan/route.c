@@ -1,72 +1,84 @@
 #include "lib/judge/scan/route.h"
 
+#include "lib/base/text.h"
+
 /* The bounds follow the size, so a smaller working set makes the search lenient and no more. */
 #define SMALLER(size) ((size) / 4 * 3)
 
-#define MOST_RIVALS 160
+#define MOST_RIVALS 256
 
 /* What a wrong code is likely to count in place of the claim. */
-struct rivals {
-    quantity_set sets[MOST_RIVALS];
+struct rival_list {
+    struct arena *arena;
+    struct sum *at;
     size_t count;
 };
 
-static struct workload plan(const struct meter *meter, const struct benchmark *benchmark, u64 size)
+void route_plan(struct route *route)
 {
-    struct workload workload = {benchmark, meter->seed, size,
-                                .prefetchers_off = meter->method.prefetchers_off};
+    struct survey *survey = &route->survey;
 
-    workload_plan(&workload, &meter->target->cpu);
-    return workload;
-}
+    survey_plan(survey);
+    vec_for_each (workload, &survey->workloads) {
+        const struct benchmark *benchmark = workload->benchmark;
 
-void route_plan(struct arena *arena, const struct meter *meter, struct route *route)
-{
-    route->plans = ARENA_NEW(arena, struct workload, benchmark_count);
-    for (size_t i = 0; i < benchmark_count; i++) {
-        struct workload *workload = &route->plans[i];
-
-        if (benchmarks[i].layout->socket_wide ||
-            (benchmarks[i].only_for && !(benchmarks[i].only_for & route->claim))) {
-            workload_leave_out(workload, &benchmarks[i]);
-            continue;
-        }
-        *workload = plan(meter, &benchmarks[i], 0);
-        if (!workload->skip && workload->size)
-            *workload = plan(meter, &benchmarks[i],
-                             MAX(SMALLER(workload->size), benchmarks[i].layout->least_size));
+        if (benchmark->audience == FOR_FAILURES &&
+            !expectation_forces(&workload->expectation, route->claim))
+            workload->skip.reason = "it has nothing of the claim";
+        if (!workload->skip.reason && workload->size)
+            *workload =
+                slopes_plan(survey->scope.sampler, survey->arena, benchmark,
+                            MAX(SMALLER(workload->size), benchmark_size_operand(benchmark).least),
+                            survey->method);
     }
 }
 
-static void add_rival(struct rivals *rivals, quantity_set set)
+static void add_rival(struct rival_list *rivals, struct sum sum)
 {
     if (rivals->count < MOST_RIVALS)
-        rivals->sets[rivals->count++] = set;
+        rivals->at[rivals->count++] = sum;
 }
 
 /* The claim with a part too few or one of its family too many, and whatever has a name. */
-static void list_rivals(quantity_set claim, struct rivals *rivals)
+static void list_rivals(const struct route *route, struct rival_list *rivals)
 {
-    quantity_set possible = quantities_possible();
+    const struct quantities *quantities = survey_quantities(&route->survey);
+    const char *family = sum_family(quantities, route->claim);
 
-    rivals->count = 0;
-    for_each_bit (quantity, (claim | family_of(claim)->set) & possible & ~QS_INCIDENTAL)
-        add_rival(rivals, claim ^ BIT(quantity));
-    for (size_t i = 0; i < named_quantity_count; i++) {
-        if (bit_count(named_quantities[i].set) > 1 || !(named_quantities[i].set & QS_DTLB))
-            add_rival(rivals, named_quantities[i].set & possible);
+    for (size_t i = 0; i < quantities->list.count && rivals->count < MOST_RIVALS; i++) {
+        const struct quantity *quantity = &quantities->list.at[i];
+        bool claimed = sum_find(route->claim, i);
+
+        if (quantity->basic && !quantity->absent && !quantity->by_product &&
+            (claimed || text_equal(quantity->family, family)))
+            add_rival(rivals, sum_with(rivals->arena, route->claim,
+                                       (struct addend){i, .times = claimed ? 0 : RATE_ONE}));
+    }
+    /* The page sizes would outweigh all the rest. */
+    vec_for_each (quantity, &quantities->list) {
+        if (!quantity->basic || !text_equal(quantity->kind, "tlb"))
+            add_rival(rivals, quantity->sum);
     }
 }
 
-static bool bounds_on(const struct route *route, size_t benchmark, quantity_set set,
+static bool bounds_on(const struct route *route, size_t benchmark, struct sum sum,
                       struct bounds *bounds)
 {
-    const struct workload *workload = &route->plans[benchmark];
+    const struct workload *workload = &route->survey.workloads.at[benchmark];
 
-    return !workload->skip && expectation_bounds(&workload->expectation, set, bounds);
+    return !workload->skip.reason && expectation_bounds(&workload->expectation, sum, bounds);
 }
 
-static bool tells_apart(const struct route *route, const struct step *step, quantity_set rival)
+static bool is_within(struct sum part, struct sum whole)
+{
+    vec_for_each (addend, &part) {
+        if (!sum_find(whole, addend->quantity))
+            return false;
+    }
+    return part.count;
+}
+
+static bool tells_apart(const struct route *route, const struct step *step, struct sum rival)
 {
     struct bounds bounds;
 
@@ -78,13 +90,14 @@ static bool tells_apart(const struct route *route, const struct step *step, quan
  * One that lacks a part of the claim is the likeliest to be met, and to tie with it elsewhere. A
  * lead must also catch as many of those as it can counting, or they would never be seen as misses.
  */
-static size_t worth(const struct route *route, const struct step *step, const struct rivals *rivals)
+static size_t worth(const struct route *route, const struct step *step,
+                    const struct rival_list *rivals)
 {
     size_t worth = 0;
 
     for (size_t i = 0; i < rivals->count; i++) {
-        quantity_set rival = rivals->sets[i];
-        bool partial = rival && !(rival & ~route->claim);
+        struct sum rival = rivals->at[i];
+        bool partial = is_within(rival, route->claim);
 
         if (tells_apart(route, step, rival))
             worth += !partial ? 1 : route->count == LEAD ? 0 : MOST_RIVALS;
@@ -102,12 +115,12 @@ static bool may_come_next(const struct route *route, const struct step *step)
            step->bounds.allowed.low > route->steps[LEAD].bounds.allowed.high;
 }
 
-static bool add_best_step(struct route *route, struct rivals *rivals)
+static bool add_best_step(struct route *route, struct rival_list *rivals)
 {
     struct step best = {0}, step;
     size_t most = 0, kept = 0;
 
-    for (step.benchmark = 0; step.benchmark < benchmark_count; step.benchmark++) {
+    for (step.benchmark = 0; step.benchmark < route->survey.workloads.count; step.benchmark++) {
         if (!bounds_on(route, step.benchmark, route->claim, &step.bounds) ||
             !may_come_next(route, &step))
             continue;
@@ -123,8 +136,8 @@ static bool add_best_step(struct route *route, struct rivals *rivals)
         return false;
     route->steps[route->count++] = best;
     for (size_t i = 0; i < rivals->count; i++) {
-        if (!tells_apart(route, &best, rivals->sets[i]))
-            rivals->sets[kept++] = rivals->sets[i];
+        if (!tells_apart(route, &best, rivals->at[i]))
+            rivals->at[kept++] = rivals->at[i];
     }
     rivals->count = kept;
     return true;
@@ -132,12 +145,14 @@ static bool add_best_step(struct route *route, struct rivals *rivals)
 
 bool route_choose(struct route *route)
 {
-    struct rivals rivals;
+    struct arena arena = {0};
+    struct rival_list rivals = {&arena, .at = ARENA_NEW(&arena, struct sum, MOST_RIVALS)};
 
-    list_rivals(route->claim, &rivals);
+    list_rivals(route, &rivals);
     route->count = 0;
     while (route->count < FIRST_STEPS && add_best_step(route, &rivals))
-        ;
+        continue;
+    arena_release(&arena);
     return route->count;
 }
 

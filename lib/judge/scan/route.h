@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/measure/slope.h"
+#include "lib/judge/verdict.h"
 
 #define FIRST_STEPS 9  /* at most, as chosen beforehand */
 #define MOST_STEPS  12 /* with those that the confirmation shows to be needed */
@@ -19,14 +19,14 @@ struct step {
 };
 
 struct route {
-    quantity_set claim;
-    struct workload *plans; /* one for each benchmark, at the size that the search gives it */
+    struct sum claim;
+    struct survey survey; /* its workloads have the sizes that the search gives them */
     struct step steps[MOST_STEPS];
     unsigned count;
 };
 
-/* Sizes every benchmark. Set `claim` first. */
-void route_plan(struct arena *arena, const struct meter *meter, struct route *route);
+/* Sizes every benchmark. Set `claim` and the start of `survey` first. */
+void route_plan(struct route *route);
 
 /* Chooses the steps among the plans that are not skipped. False if none forces the quantity. */
 bool route_choose(struct route *route);

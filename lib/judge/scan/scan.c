@@ -1,14 +1,16 @@
 /* Setting a scan up, and its stages in order. */
 #include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "lib/judge/scan/trial.h"
+#include "lib/judge/scan/codes.h"
+#include "lib/measure/counters.h"
+#include "lib/tables/box_names.h"
 
 /* Enough to rule a code out, and unlike the confirmation's in length and in its random orders. */
 #define SEARCH_METHOD ((struct method){.iterations = 192, .rounds = 3})
 #define SEARCH_SEED   0x5ca9
 
 static const struct view route_view = {
-    "route", .layout = "Looking for {phrase} in events {range}, first on {benchmarks}."};
+    "route", .layout = "Looking for {phrase} in events {range}[ of {pmu}], first on {benchmarks}."};
 
 /* A benchmark that can be planned may still not fit in memory. Then another must lead. */
 static bool choose_route(struct scan *scan)
@@ -16,57 +18,54 @@ static bool choose_route(struct scan *scan)
     struct route *route = &scan->route;
     const char *skipped = "";
 
-    route_plan(scan->arena, &scan->meter, route);
+    route_plan(route);
     while (route_choose(route)) {
-        if (!trial_load(scan, LEAD))
+        if (!scan_load(scan, LEAD))
             return false;
-        if (!scan->loaded.skip)
+        if (!scan->loaded.skip.reason)
             return true;
         skipped = format(scan->arena, "; %s was skipped: %s", scan->loaded.benchmark->name,
-                         scan->loaded.skip);
-        route->plans[route->steps[LEAD].benchmark].skip = text_copy(scan->arena, scan->loaded.skip);
+                         scan->loaded.skip.reason);
+        route->survey.workloads.at[route->steps[LEAD].benchmark].skip.reason =
+            text_copy(scan->arena, scan->loaded.skip.reason);
     }
     return cannot_measure("none found: no benchmark can force %s on this CPU%s",
-                          quantity_phrase(scan->arena, route->claim), skipped);
+                          sum_phrase(scan->arena, scan->quantities, route->claim), skipped);
 }
 
 /* A dead counter would silently hide its share of the codes. */
-static bool drop_dead_counters(struct scan *scan)
+static bool open_scope(struct scan *scan, struct scope *scope)
 {
-    struct pmu *pmu = &scan->target.pmu;
-    request_list requests = {0};
+    struct request any = {.box = scan->order.box, .instances = ALL_INSTANCES};
+    request_list requests = {&any, 1, 1};
+    struct plan plan = {scan->arena, scan->target, .requests = &requests};
 
-    for_each_bit (counter, pmu_usable(pmu) & GENERAL_COUNTERS)
-        trial_request(scan, scan->arena, &requests,
-                      pmu->backend->test_event((unsigned)counter).code, BIT(counter));
-
-    const struct slope *slopes = trial_measure(scan, scan->arena, LEAD, &requests);
-    if (!slopes)
-        return false;
-    for (size_t i = 0; i < requests.count; i++) {
-        if (slope_moves(&slopes[i]))
-            continue;
-        warn("%s does not count, so the scan does without it; see 'selftest'",
-             pmu->backend->counter_name(scan->arena, lowest_bit(requests.at[i].only)));
-        pmu->counters &= ~requests.at[i].only;
+    if (any.box) {
+        plan.topology = ARENA_NEW(scan->arena, struct topology, 1);
+        if (!topology_find(scan->arena, scan->target, plan.topology))
+            return false;
+        if (plan.topology->none)
+            return cannot_measure("cannot scan %s: %s", scan->pmu->name, plan.topology->none);
+        plan.sockets = BIT(plan.topology->home);
     }
-    return true;
+    *scope = (struct scope){&scan->sampler, plan.topology, any.box ? plan.topology->home : 0};
+    return counters_ready(&scan->sampler, &plan, true);
 }
 
 static bool choose_counters(struct scan *scan)
 {
+    const struct topology *topology = scan->confirmation.scope.topology;
     u64 sure = scan->space->sure_counters;
 
-    stage_begin(scan, "counters", "");
-
-    /* An operating system chooses the counters itself, so none can be singled out. */
-    bool good = scan->target.pmu.lent || drop_dead_counters(scan);
-    stage_end(scan);
-    scan->counters = pmu_usable(&scan->target.pmu);
-    if (!scan->target.model && sure && (scan->counters & sure))
+    scan->counters = pmu_usable(scan->pmu);
+    for (size_t i = 0; topology && i < topology->boxes.count; i++)
+        scan->counters &= topology->boxes.at[i].type == scan->order.box
+                              ? ~topology->boxes.at[i].pmu.dead
+                              : ALL_COUNTERS;
+    if (!scan->target->model && sure && (scan->counters & sure))
         scan->counters &= sure | ~GENERAL_COUNTERS;
-    return good && (scan->counters & GENERAL_COUNTERS ||
-                    cannot_measure("no general counter is both free and working"));
+    return scan->counters & GENERAL_COUNTERS ||
+           cannot_measure("no general counter is both free and working");
 }
 
 static void announce(const struct scan *scan)
@@ -74,27 +73,43 @@ static void announce(const struct scan *scan)
     text_list names = {0};
 
     for (unsigned i = 0; i < scan->route.count; i++)
-        vec_push(scan->arena, &names, benchmarks[scan->route.steps[i].benchmark].name);
-    EMIT(&route_view, TEXT("claim", quantity_name(scan->arena, scan->order.claim)),
-         TEXT("phrase", quantity_phrase(scan->arena, scan->order.claim)),
-         TEXT("range", events_text(scan->arena, &scan->target.pmu, &scan->order.events)),
-         TEXTS("benchmarks", names.at, names.count), NUMBER("cpu", scan->target.cpu.index));
+        vec_push(scan->arena, &names,
+                 scan->route.survey.workloads.at[scan->route.steps[i].benchmark].benchmark->name);
+    EMIT(&route_view, TEXT("claim", sum_name(scan->arena, scan->quantities, scan->order.claim)),
+         TEXT("phrase", sum_phrase(scan->arena, scan->quantities, scan->order.claim)),
+         TEXT("range", events_text(scan->arena, scan->pmu, &scan->order.events)),
+         TEXTS("benchmarks", names.at, names.count),
+         only_if(scan->order.box, TEXT("pmu", scan->pmu->name)),
+         NUMBER("cpu", scan->target->cpu.index));
 }
 
-void scan_run(struct scan *scan, struct arena *arena, const struct target *target,
+void scan_run(struct scan *scan, struct arena *arena, struct target *target,
               const struct scan_order *order)
 {
+    struct request any = {.box = order->box};
+    struct method search = SEARCH_METHOD,
+                  full = order->box ? box_method(&target->cpu) : STANDARD_METHOD;
+    struct scope scope;
+
     scan->arena = arena;
     scan->order = *order;
-    scan->target = *target;
+    scan->target = target;
+    scan->pmu = request_pmu(target, &any);
+    scan->table = request_table(target, &any);
+    scan->quantities = &target->table.quantities;
     /* An erratum excuses a wrong count, which is for a table to say and not for a measurement. */
-    scan->target.table.errata.count = 0;
-    scan->space = space_of(&target->pmu);
-    scan->names = names_build(arena, &target->table, order->claim, order->asked);
-    scan->meter = (struct meter){&scan->target, SEARCH_METHOD, .seed = order->seed ^ SEARCH_SEED};
-    scan->meter.method.prefetchers_off = can_stop_prefetchers(&target->pmu);
-    scan->route.claim = order->claim;
+    target->table.errata.count = 0;
+    scan->space = space_of(scan->pmu);
+    scan->names = names_build(arena, scan->table, scan->quantities, order->claim, order->asked);
+    scan->sampler = (struct sampler){target, order->seed ^ SEARCH_SEED,
+                                     .prefetchers_off = can_stop_prefetchers(&target->pmu)};
+    if (!open_scope(scan, &scope))
+        return;
 
+    search.iterations = search.iterations * full.iterations / STANDARD_METHOD.iterations;
+    scan->route = (struct route){order->claim, .survey = {arena, scope, .method = search}};
+    scan->confirmation = (struct survey){arena, scope, .method = full};
+    survey_plan(&scan->confirmation);
     if (choose_route(scan)) {
         announce(scan);
         if (choose_counters(scan))

@@ -7,7 +7,6 @@
 #include "lib/judge/scan/names.h"
 #include "lib/judge/scan/route.h"
 #include "lib/judge/scan/space.h"
-#include "lib/judge/verdict.h"
 
 #define DEFAULT_PASSES 2000
 #define DEFAULT_TIES   16
@@ -18,22 +17,21 @@
 #define RESERVED_PASSES 450
 
 /* A code that counted something on the lead. */
-struct contender {
+struct candidate {
     u64 code;
-    enum pedigree pedigree;
+    enum precedence precedence;
     unsigned mask_bits;
     unsigned passed, failed; /* a bit for each step of the route */
     rate_t distance;         /* of its slopes from the bounds, in all */
 
     /* Once it has been confirmed or refuted: */
-    u64 counters; /* those on which it counts */
-    bool choosy;  /* they are fewer than its code allows */
-    const struct workload *workloads;
-    const struct slope *row;
+    u64 counters;    /* those on which it counts */
+    bool restricted; /* they are fewer than its code allows */
+    struct row *row; /* of the scan's `confirmation` */
     struct judgement judgement;
 };
 
-typedef VEC(struct contender *) contender_list;
+typedef VEC(struct candidate *) candidate_list;
 
 /* An event that some probe woke. */
 struct live_event {
@@ -49,8 +47,9 @@ struct omission {
 
 struct scan_order {
     const char *asked; /* the quantity as typed */
-    quantity_set claim;
-    const char *command; /* as typed, but for the options that choose events */
+    struct sum claim;
+    const struct box_type *box; /* whose codes are searched; NULL for the core's */
+    const char *command;        /* as typed, but for the options that choose events */
     event_list events;
     u64 seed;
     u64 passes; /* no event is opened that would take the scan past this many */
@@ -62,10 +61,14 @@ struct scan_order {
 struct scan {
     struct arena *arena;
     struct scan_order order;
-    struct target target; /* less its errata, and any counter found dead */
+    struct target *target;
+    const struct pmu *pmu;     /* the core's, or the type of box's */
+    const struct table *table; /* likewise */
+    const struct quantities *quantities;
     const struct code_space *space;
     name_index names;
-    struct meter meter;
+    struct sampler sampler;
+    struct survey confirmation;
     struct route route;
     u64 counters; /* that the search may give to a code */
 
@@ -75,7 +78,7 @@ struct scan {
 
     size_t swept; /* how many of the order's events */
     VEC(struct live_event) live;
-    contender_list contenders, confirmed, near;
+    candidate_list candidates, confirmed, near;
     VEC(struct omission) omissions;
     u64 tried; /* codes */
     unsigned column;
@@ -87,7 +90,7 @@ struct scan {
 };
 
 /* Runs every stage, reports, and raises the status. `scan` must be all zero. */
-void scan_run(struct scan *scan, struct arena *arena, const struct target *target,
+void scan_run(struct scan *scan, struct arena *arena, struct target *target,
               const struct scan_order *order);
 
 /* The stages. Each is false once an error, or a key, has ended the scan. */
@@ -100,15 +103,15 @@ void scan_report(struct scan *scan, bool finished);
 typedef VEC(u64) code_list;
 bool scan_extensions(struct scan *scan, struct arena *arena, u64 event, code_list *extensions);
 
-static inline bool contender_stands(const struct contender *contender)
+static inline bool candidate_stands(const struct candidate *candidate)
 {
-    return !contender->failed && !contender->row;
+    return !candidate->failed && !candidate->row;
 }
 
-/* The order of ties, on pointers to contenders. */
-bool contender_before(const void *left, const void *right);
+/* The order of ties, on pointers to candidates. */
+bool candidate_before(const void *left, const void *right);
 
-/* The passes that this many codes take, if none is choosy. */
+/* The passes that this many codes take, if none is restricted. */
 static inline u64 scan_cost(const struct scan *scan, u64 codes)
 {
     u64 width = bit_count(scan->counters & GENERAL_COUNTERS);

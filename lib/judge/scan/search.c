@@ -1,6 +1,6 @@
-/* The stages that find contenders: a sweep of every event, then ever more masks of ever fewer. */
+/* The stages that find candidates: a sweep of every event, then ever more masks of ever fewer. */
 #include "lib/base/record.h"
-#include "lib/judge/scan/trial.h"
+#include "lib/judge/scan/codes.h"
 
 #define CODES_ON_RECORD 64 /* in a batch of the sweep, at least */
 #define MOST_ON_RECORD  256
@@ -23,16 +23,16 @@ static bool is_single_bit(const struct code_space *space, u64 variant)
 
 static void enter(struct scan *scan, u64 code, const struct slope *slope)
 {
-    struct contender *contender = ARENA_NEW(scan->arena, struct contender, 1);
+    struct candidate *candidate = ARENA_NEW(scan->arena, struct candidate, 1);
 
-    contender->code = code;
-    contender->pedigree = names_pedigree(&scan->names, code);
-    contender->mask_bits = bit_count(code & (scan->space->mask | scan->space->extension));
-    contender_mark(scan, contender, LEAD, slope);
-    vec_push(scan->arena, &scan->contenders, contender);
+    candidate->code = code;
+    candidate->precedence = names_precedence(&scan->names, code);
+    candidate->mask_bits = bit_count(code & (scan->space->mask | scan->space->extension));
+    candidate_mark(scan, candidate, LEAD, slope);
+    vec_push(scan->arena, &scan->candidates, candidate);
 }
 
-/* Tries new codes on the lead. Those that count become contenders. */
+/* Tries new codes on the lead. Those that count become candidates. */
 static bool try_codes(struct scan *scan, const code_list *codes)
 {
     bool good = true;
@@ -42,9 +42,9 @@ static bool try_codes(struct scan *scan, const code_list *codes)
         request_list requests = {0};
 
         for (size_t i = first; i < MIN(first + MOST_AT_ONCE, codes->count); i++)
-            trial_request(scan, &arena, &requests, codes->at[i], scan->counters);
+            scan_request(scan, &arena, &requests, codes->at[i], scan->counters);
 
-        const struct slope *slopes = trial_measure(scan, &arena, LEAD, &requests);
+        const struct slope *slopes = scan_measure(scan, &arena, LEAD, &requests);
         good = slopes;
         for (size_t i = 0; good && i < requests.count; i++) {
             if (slope_moves(&slopes[i]))
@@ -75,7 +75,7 @@ static bool sweep_batch(struct scan *scan, struct arena *arena)
 {
     const struct code_space *space = scan->space;
     const event_list *events = &scan->order.events;
-    size_t end = scan->swept, known = scan->contenders.count;
+    size_t end = scan->swept, known = scan->candidates.count;
     code_list codes = {0};
 
     for (; end < events->count && !batch_is_full(scan, end - scan->swept, codes.count); end++) {
@@ -88,8 +88,8 @@ static bool sweep_batch(struct scan *scan, struct arena *arena)
         if (scan->order.exhaustive)
             note_live(scan, events->at[scan->swept]);
     }
-    for (; !scan->order.exhaustive && known < scan->contenders.count; known++)
-        note_live(scan, scan->contenders.at[known]->code & space->select);
+    for (; !scan->order.exhaustive && known < scan->candidates.count; known++)
+        note_live(scan, scan->candidates.at[known]->code & space->select);
     return true;
 }
 
@@ -125,9 +125,9 @@ static struct live_event *live_event_of(const struct scan *scan, u64 code)
 }
 
 /* A code within a factor of two on the lead is worth a look on the control. */
-static bool is_close(const struct scan *scan, const struct contender *contender)
+static bool is_close(const struct scan *scan, const struct candidate *candidate)
 {
-    return contender->distance <= scan->route.steps[LEAD].bounds.allowed.high;
+    return candidate->distance <= scan->route.steps[LEAD].bounds.allowed.high;
 }
 
 /* Tries each mask bit alone, and rates every live event by its code that comes nearest. */
@@ -135,7 +135,7 @@ static bool weigh(struct scan *scan, struct arena *arena)
 {
     const struct code_space *space = scan->space;
     code_list codes = {0};
-    contender_list close = {0};
+    candidate_list close = {0};
 
     vec_for_each (live, &scan->live) {
         live->distance = INT64_MAX;
@@ -147,16 +147,16 @@ static bool weigh(struct scan *scan, struct arena *arena)
     if (!try_codes(scan, &codes))
         return false;
 
-    vec_for_each (contender, &scan->contenders) {
-        if (is_close(scan, *contender))
-            vec_push(arena, &close, *contender);
+    vec_for_each (candidate, &scan->candidates) {
+        if (is_close(scan, *candidate))
+            vec_push(arena, &close, *candidate);
     }
-    if (scan->route.count > CONTROL && !trial_step(scan, CONTROL, &close))
+    if (scan->route.count > CONTROL && !scan_step(scan, CONTROL, &close))
         return false;
-    vec_for_each (contender, &scan->contenders) {
-        struct live_event *live = live_event_of(scan, (*contender)->code);
+    vec_for_each (candidate, &scan->candidates) {
+        struct live_event *live = live_event_of(scan, (*candidate)->code);
 
-        live->distance = MIN(live->distance, (*contender)->distance);
+        live->distance = MIN(live->distance, (*candidate)->distance);
     }
     return true;
 }
@@ -199,9 +199,9 @@ static bool can_afford(const struct scan *scan, u64 codes)
 {
     if (scan->order.passes == NO_LIMIT)
         return true;
-    vec_for_each (contender, &scan->contenders)
-        codes += contender_stands(*contender);
-    return scan->meter.passes + scan_cost(scan, codes) + RESERVED_PASSES <= scan->order.passes;
+    vec_for_each (candidate, &scan->candidates)
+        codes += candidate_stands(*candidate);
+    return scan->sampler.passes + scan_cost(scan, codes) + RESERVED_PASSES <= scan->order.passes;
 }
 
 static bool open_events(struct scan *scan)
@@ -238,8 +238,8 @@ bool scan_search(struct scan *scan)
     if (!sweep(scan))
         return false;
     /* A sweep cannot be cut short. Where it alone passes the limit, that counts from its end. */
-    if (scan->meter.passes > scan->order.passes)
-        scan->order.passes += scan->meter.passes;
+    if (scan->sampler.passes > scan->order.passes)
+        scan->order.passes += scan->sampler.passes;
     if (!scan->live.count)
         return true;
     stage_begin(scan, "bits",

@@ -1,7 +1,8 @@
-"""The workstation's half of `exec`: nanoBench's assembly, turned into what the kit can run."""
+"""The assembly of `exec` options and `benchmark` lines, turned into what the kit can run."""
 
 from .clang import ARCHITECTURES, assemble
 from .errors import AsmError
 from .script import Translator
+from .words import is_unfinished
 
-__all__ = ["ARCHITECTURES", "AsmError", "Translator", "assemble"]
+__all__ = ["ARCHITECTURES", "AsmError", "Translator", "assemble", "is_unfinished"]

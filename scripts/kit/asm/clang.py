@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import AsmError
+from .i386 import narrow
 from .macros import expand
 
 SECONDS = 60
@@ -34,6 +35,11 @@ def _intel_syntax(source: str) -> str:
     return f".intel_syntax noprefix\n{source}"
 
 
+def _intel_syntax_32(source: str) -> str:
+    """.code32 keeps the object file in the one format that is read below."""
+    return f".code32\n{_intel_syntax(narrow(source))}"
+
+
 def _power_registers(source: str) -> str:
     """Manuals and disassemblers write r3 where clang wants %r3 or 3."""
     return re.sub(r"(?<![%\w.])(?:r|f|vs?)\d{1,2}\b", r"%\g<0>", source)
@@ -48,6 +54,7 @@ class Architecture:
 
 ARCHITECTURES = {
     "x86-64": Architecture(("--target=x86_64-linux-gnu",), _intel_syntax, _x86_nop),
+    "i386": Architecture(("--target=x86_64-linux-gnu",), _intel_syntax_32, _x86_nop),
     "ppc64le": Architecture(("--target=powerpc64le-linux-gnu", "-mcpu=power10"),
                             _power_registers, _power_nop),
 }

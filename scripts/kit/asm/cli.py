@@ -15,17 +15,23 @@ BAD_INPUT = 2
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/assemble",
-        description="Turns each -asm option of `exec` into -hex or, for long code, into -code and "
-        "a file beside the output. All else is copied.",
-        epilog="example: scripts/assemble bench.txt -o /media/PMUKIT/pmukit/autorun.txt")
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        description="Turns each -asm option of `exec` into -hex, and each asm= field of a\n"
+        "`benchmark` line into hex=; the init parts likewise. Long code becomes -code\n"
+        "or code=, with a file beside the output. All else is copied, and lines keep\n"
+        "their numbers. Benchmarks in another architecture's section are not assembled.",
+        epilog="examples:\n"
+        "  scripts/assemble bench.txt -o /media/PMUKIT/pmukit/autorun.txt\n"
+        "  scripts/assemble locks.tbl -o /media/PMUKIT/pmukit/locks.tbl")
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("script", metavar="SCRIPT", nargs="?", type=Path, help="a file of commands")
+    source.add_argument("script", metavar="FILE", nargs="?", type=Path, help="a script or a table")
     source.add_argument("-c", dest="commands", metavar="COMMAND", action="append",
-                        help="a line of a script; may be repeated")
+                        help="a line of a script or a table; may be repeated")
     source.add_argument("--asm", metavar="TEXT", help="just assemble this, giving a file for -code")
     parser.add_argument("-o", dest="output", metavar="FILE", type=Path,
                         help="write here, and not to standard output")
-    parser.add_argument("--arch", choices=ARCHITECTURES, default="x86-64")
+    parser.add_argument("--arch", choices=ARCHITECTURES, default="x86-64",
+                        help="what to assemble for (default: x86-64); i386 narrows 64-bit names")
     return parser
 
 

@@ -1,24 +1,22 @@
-"""Rewrites the -asm options in a script, and leaves all else as it is."""
+"""Rewrites the assembly in a script or a table, and leaves all else as it is."""
 
-import codecs
 import hashlib
 import re
+from collections.abc import Callable, Iterator
 
 from .clang import assemble
 from .errors import AsmError
+from .words import NEWLINE, Line, Word, decode, encode, keyword, split
 
 # Longer code goes into a file, to keep lines readable and far from the kit's limit.
 LONGEST_HEX = 1024
 SUFFIXES = ("_init", "_late_init", "_one_time_init")
 
-# As the kit splits a line: a comment, a separator, a word, or a quote that is never closed.
-TOKEN = re.compile(r"""#.*|;|(?:"[^"]*"|'[^']*'|[^ \t\f\xa0;"'])+|["'].*""")
-QUOTED = re.compile(r'''"((?:[^"]|"")*)"|'((?:[^']|'')*)\'''')
 OPTION = re.compile(r"--?asm(_\w*)?(?:=(.*))?", re.IGNORECASE)
+FIELD = re.compile(rf"asm({'|'.join(SUFFIXES)}|)=(.*)", re.IGNORECASE | re.DOTALL)
+STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|#.*')
 
-
-def _unquote(word: str) -> str:
-    return QUOTED.sub(lambda quoted: quoted[0][1:-1].replace(quoted[0][0] * 2, quoted[0][0]), word)
+Edit = tuple[int, int, str]  # the text between two positions, and what replaces it
 
 
 def _suffix(typed: str | None) -> str | None:
@@ -29,57 +27,102 @@ def _suffix(typed: str | None) -> str | None:
     return matches[0] if len(matches) == 1 else None
 
 
+def _on_one_line(field: Word) -> str:
+    """The kit reads line by line, even in a section that it skips."""
+    name, _, value = field.value.partition("=")
+    lines, separator = NEWLINE.split(value), " "
+    if FIELD.fullmatch(field.value):
+        lines, separator = [STRING_OR_COMMENT.sub(r"\1", line) for line in lines], "; "
+    value = separator.join(filter(None, map(str.strip, lines))).replace('"', '""')
+    return f'{name}="{value}"'
+
+
+def section_applies(arch_line: list[Word], architecture: str) -> bool:
+    return any(name.value.lower() in ("any", architecture) for name in arch_line[1:])
+
+
 class Translator:
     """Afterwards `files` has the code that must go beside the script, by name."""
 
-    def __init__(self, architecture: str, longest_hex: int = LONGEST_HEX) -> None:
+    def __init__(self, architecture: str, longest_hex: int = LONGEST_HEX,
+                 assembler: Callable[[str, str], bytes] = assemble) -> None:
         self.files: dict[str, bytes] = {}
         self._architecture = architecture
         self._longest_hex = longest_hex
+        self._assembler = assembler
+        self._section_applies = True
 
     def script(self, content: bytes, name: str) -> bytes:
-        """A script with no -asm comes back byte for byte. Lines keep their numbers."""
-        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = (content.decode("utf-16", "replace") if wide
-                else content.decode("utf-8-sig", "surrogateescape"))
-        pieces = re.split(r"(\r\n|\r|\n)", text)
-        for index in range(0, len(pieces), 2):
-            try:
-                pieces[index] = self.line(pieces[index])
-            except AsmError as error:
-                raise AsmError(f"{name}:{index // 2 + 1}: {error}") from error
-        translated = "".join(pieces)
-        return content if translated == text else translated.encode("utf-8", "surrogateescape")
+        """A file with no assembly comes back byte for byte. Lines keep their numbers."""
+        text = decode(content)
+        if "\0" in text or not re.search("exec|benchmark", text, re.IGNORECASE):
+            return content
+        self._section_applies = True
+        translated = self._text(text, name)
+        return content if translated == text else encode(translated)
 
     def line(self, line: str) -> str:
-        pieces: list[str] = []
-        done, command = 0, None
-        tokens = TOKEN.finditer(line)
-        for token in tokens:
-            word = _unquote(token[0])
-            if token[0] == ";" or command is None:
-                command = None if token[0] == ";" else word.lower()
-                continue
-            option = OPTION.fullmatch(word)
-            if command != "exec" or not option or (suffix := _suffix(option[1])) is None:
-                continue
-            last = token if option[2] is not None else next(tokens, None)
-            if not last or last[0][0] in ";#":
-                raise AsmError(f"-asm{suffix} needs a value")
-            if re.search("[\"']", QUOTED.sub("", last[0])) or line[last.end():][:1] in ("'", '"'):
-                raise AsmError(f"a quote after -asm{suffix} is never closed")
-            source = _unquote(last[0]) if option[2] is None else option[2]
-            pieces += [line[done:token.start()], self._option(suffix, source)]
-            done = last.end()
-        return "".join(pieces) + line[done:]
+        """An `arch` line holds for later calls too."""
+        return self._text(line, None)
 
-    def _option(self, suffix: str, source: str) -> str:
+    def _text(self, text: str, name: str | None) -> str:
+        pieces, done = [], 0
+        for line in split(text):
+            try:
+                edits = list(self._edits(line))
+            except AsmError as error:
+                if name is None:
+                    raise
+                raise AsmError(f"{name}:{line.number}: {error}") from error
+            padding = "".join(NEWLINE.findall(text, line.start, line.end))
+            for start, end, replacement in [*edits, (line.end, line.end, padding)]:
+                pieces += [text[done:start], replacement]
+                done = end
+        return "".join(pieces) + text[done:]
+
+    def _edits(self, line: Line) -> Iterator[Edit]:
+        for command in line.commands:
+            if keyword(command) == "arch":
+                self._section_applies = section_applies(command, self._architecture)
+            elif keyword(command) == "exec":
+                yield from self._options(iter(command[1:]))
+            elif keyword(command) == "benchmark":
+                yield from self._fields(command[1:])
+
+    def _options(self, words: Iterator[Word]) -> Iterator[Edit]:
+        for word in words:
+            option = OPTION.fullmatch(word.value)
+            if not option or (suffix := _suffix(option[1])) is None:
+                continue
+            last = word if option[2] is not None else next(words, None)
+            if not last:
+                raise AsmError(f"-asm{suffix} needs a value")
+            if last.unclosed:
+                raise AsmError(f"a quote after -asm{suffix} is never closed")
+            source = last.value if option[2] is None else option[2]
+            form, value = self._code(f"-asm{suffix}", source)
+            yield word.start, last.end, f"-{form}{suffix} {value}"
+
+    def _fields(self, words: list[Word]) -> Iterator[Edit]:
+        for word in words:
+            field = FIELD.fullmatch(word.value)
+            if word.unclosed and (field and self._section_applies or NEWLINE.search(word.typed)):
+                raise AsmError(f"a quote after {word.typed.partition('=')[0]}= is never closed")
+            if field and self._section_applies:
+                suffix = field[1].lower()
+                form, value = self._code(f"asm{suffix}", NEWLINE.sub("\n", field[2]))
+                yield word.start, word.end, f"{form}{suffix}={value}"
+            elif NEWLINE.search(word.typed):
+                yield word.start, word.end, _on_one_line(word)
+
+    def _code(self, label: str, source: str) -> tuple[str, str]:
+        """Gives "hex" and the digits, or "code" and a file's name."""
         try:
-            code = assemble(source, self._architecture)
+            code = self._assembler(source, self._architecture)
         except AsmError as error:
-            raise AsmError(f"-asm{suffix}: {error}") from error
+            raise AsmError(f"{label}: {error}") from error
         if len(code) <= self._longest_hex:
-            return f"-hex{suffix} " + (code.hex() or '""')
+            return "hex", code.hex() or '""'
         name = f"code-{hashlib.sha256(code).hexdigest()[:12]}.bin"
         self.files[name] = code
-        return f"-code{suffix} {name}"
+        return "code", name

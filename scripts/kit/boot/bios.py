@@ -13,6 +13,7 @@ SEABIOS = Path("/usr/share/seabios/bios-256k.bin")
 
 class Bios(Method):
     emulator = "qemu-system-x86_64"
+    architecture = "i386"
     tools = ("mcopy",)
     firmware = (SEABIOS,)
     image = IMAGE.name

@@ -23,6 +23,7 @@ from .stick import read_input
 BAD_USAGE = 2
 BOOT_FAILED = 4
 STDIN = 0
+CODES_SHOWN = 6
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -109,6 +110,12 @@ def _printer(hide_records: bool) -> Callable[[str], None]:
     return show
 
 
+def _unmodelled_note(codes: frozenset[str]) -> str:
+    shown = sorted(codes, key=lambda code: (len(code), code))[:CODES_SHOWN]
+    rest = f" and {len(codes) - len(shown)} more" if len(codes) > len(shown) else ""
+    return f"the simulator does not model all that these codes count: {' '.join(shown)}{rest}"
+
+
 def _boot(options: argparse.Namespace) -> int:
     scripted = bool(options.commands or options.script)
     interactive = not scripted and os.isatty(STDIN)
@@ -139,6 +146,8 @@ def _boot(options: argparse.Namespace) -> int:
                 options.results.write_text(lines, encoding="utf-8")
     for register in outcome.changed_registers:
         print(f"scripts/boot: note: {register}", file=sys.stderr)
+    if outcome.unmodelled:
+        print(f"scripts/boot: note: {_unmodelled_note(outcome.unmodelled)}", file=sys.stderr)
     return outcome.status
 
 

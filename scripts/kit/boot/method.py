@@ -13,7 +13,7 @@ class Method(ABC):
     """Made for one boot, it puts what QEMU will read in that boot's own folder."""
 
     emulator: ClassVar[str]
-    # What `exec -asm` is assembled for.
+    # What `exec -asm` and the `asm=` of a benchmark are assembled for.
     architecture: ClassVar[str] = "x86-64"
     # The other programs and files that it needs on the workstation.
     tools: ClassVar[tuple[str, ...]] = ()

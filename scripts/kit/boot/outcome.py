@@ -21,6 +21,8 @@ class Outcome:
     # The simulator's words for each control register that is not as the kit found it.
     changed_registers: list[str]
     seconds: float
+    # The codes that were counted although the simulator does not know them, or some bit of them.
+    unmodelled: frozenset[str] = frozenset()
 
     def of_type(self, kind: str) -> list[Record]:
         return [record for record in self.records if record["type"] == kind]
@@ -54,7 +56,8 @@ def judge(lines: list[str], report: str | None, console: str, seconds: float) ->
         raise BootError("the kit did not finish: there is no `end` record", console)
     if ends[-1].get("status") not in range(4):
         raise BootError(f"the `end` record has no valid status: {ends[-1]}", console)
-    return Outcome(ends[-1]["status"], records, console, findings.get("changed", []), seconds)
+    return Outcome(ends[-1]["status"], records, console, findings.get("changed", []), seconds,
+                   frozenset(findings.get("unmodelled", [])))
 
 
 def _parse(line: str, console: str) -> Record:

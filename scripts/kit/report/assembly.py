@@ -64,6 +64,8 @@ class _Boot:
                 self._running.pop().status = record.text("status")
             case "verdict":
                 self._add_verdict(record)
+            case "relation":
+                self._add_relation(record)
             case "check":
                 self._add_check(record)
             case "diagnosis":
@@ -113,14 +115,25 @@ class _Boot:
         judgement = self._judge(_subject(record))
         judgement.stated, judgement.reason = _verdict(record)
         judgement.family = record.text("family")
+        judgement.repeat = record.text("repeat")
         self._verdicts_due -= 1
         self._checks_due += int(record.number("checks") or 0)
+
+    def _add_relation(self, record: Record) -> None:
+        """It has no checks, and an event of the same name must not be taken for it."""
+        subject = Subject(record.text("name"), "", "", record.text("cpu"), record.text("socket"),
+                          relation=record.text("text") or "?")
+        self.run.judgements.append(Judgement(subject, self._command, *_verdict(record),
+                                             repeat=record.text("repeat")))
+        self._verdicts_due -= 1
 
     def _add_check(self, record: Record) -> None:
         subject = _subject(record)
         judgement = self._open.get((subject.event, subject.cpu, subject.socket))
         if not judgement or replace(subject, pinned=judgement.subject.pinned) != judgement.subject:
             judgement = self._judge(subject)
+            if record.text("benchmark") == "exec":
+                judgement.repeat = self._command
         verdict, reason = _verdict(record)
         judgement.checks.append(Check(
             judgement.subject, record.text("benchmark"), verdict, reason, record.text("counter"),

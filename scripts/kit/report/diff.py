@@ -16,6 +16,7 @@ RESOLUTION = 0.002
 
 _DECIDED = ("pass", "known", "fail")
 _COUNT = "count"  # in place of a verdict: `stat` gives none
+_RELATION = "relation"  # in place of a benchmark: it is judged on them all
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ def _grouped(checks: list[Check], key: Callable[[Check], Hashable]) -> dict[Hash
 def _key(check: Check) -> Hashable:
     subject = check.subject
     unit = ("socket", subject.socket) if subject.socket else ("cpu", subject.cpu)
-    return subject.claim or subject.event, check.benchmark, unit, check.verdict == _COUNT
+    # What `exec` counts depends on the user's code, so its events never stand in for one another.
+    name = subject.event if check.benchmark == "exec" else subject.claim or subject.event
+    return name, check.benchmark, unit, check.verdict == _COUNT
 
 
 # Several events may make one claim. Each is paired with its likest counterpart, so that a pass
@@ -157,8 +160,10 @@ def _compare_checks(old: Check | None, new: Check | None) -> Iterator[Change]:
 
 
 def _measurements(run: Run) -> list[Check]:
-    """The checks, and `stat`'s counts in the same shape."""
-    return run.checks + [
+    """The checks, and `stat`'s counts and the relations in the same shape."""
+    relations = [Check(judgement.subject, _RELATION, judgement.verdict, judgement.reason)
+                 for judgement in run.judgements if judgement.subject.relation]
+    return run.checks + relations + [
         Check(Subject(count.text("event"), count.text("code"), "", count.text("cpu"),
                       count.text("socket")), count.text("benchmark"), _COUNT,
               measured=count.number("per_iteration"), samples=tuple(count.numbers("samples")))
@@ -211,7 +216,9 @@ def _compare_verdicts(old: Run, new: Run) -> Iterator[Change]:
               for judgement in old.judgements}
     for judgement in new.judgements:
         was = before.get(replace(judgement.subject, code=""), "absent")
-        if not judgement.telling and (kind := _kind(was, judgement.verdict)):
+        if judgement.telling or judgement.subject.relation:
+            continue
+        if kind := _kind(was, judgement.verdict):
             yield Change(kind, str(judgement.subject), "",
                          f"{was} -> {judgement.verdict}: {judgement.reason}")
 

@@ -28,10 +28,13 @@ class _Case:
 def _judgement_cases(judgement: Judgement) -> Iterator[_Case]:
     subject = judgement.subject
     where = f" ({subject.place})" if subject.place else ""
-    details = "\n".join([f"{subject.event}: code {subject.code}, claim {subject.claim}",
-                         *(f"diagnosis: {text}" for text in judgement.diagnoses)])
+    about = subject.relation or f"code {subject.code}, claim {subject.claim}"
+    details = "\n".join([f"{subject.event}: {about}",
+                         *(f"diagnosis: {text}" for text in judgement.diagnoses),
+                         *([f"repeat: {judgement.repeat}"] if judgement.repeat else [])])
     if not judgement.telling:
-        yield _Case(subject.event, f"verdict{where}", _TAGS.get(judgement.verdict, ""),
+        name = "relation" if subject.relation else "verdict"
+        yield _Case(subject.event, name + where, _TAGS.get(judgement.verdict, ""),
                     judgement.verdict, judgement.reason, details)
     for check in judgement.checks:
         tag = "skipped" if judgement.verdict == "skip" else _TAGS.get(check.verdict, "")

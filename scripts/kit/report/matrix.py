@@ -38,7 +38,7 @@ def _matrix(title: str, judgements: list[Judgement]) -> Matrix:
     rows: dict[tuple[str, str, str], Row] = {}
     for judgement in judgements:
         subject = judgement.subject
-        rows.setdefault((subject.event, subject.code, subject.claim),
+        rows.setdefault((subject.event, subject.code, subject.relation or subject.claim),
                         Row(subject, judgement.family)).add(judgement)
     families: dict[str, list[Row]] = {}
     for row in rows.values():
@@ -52,11 +52,18 @@ def _matrix(title: str, judgements: list[Judgement]) -> Matrix:
 def matrices(run: Run) -> list[Matrix]:
     kinds: dict[tuple[bool, bool], list[Judgement]] = {}
     for judgement in run.judgements:
+        if judgement.subject.relation:
+            continue
         key = (judgement.is_selftest, bool(judgement.subject.socket))
         kinds.setdefault(key, []).append(judgement)
     titles = {(False, False): "Events by benchmark", (False, True): "Uncore events by benchmark",
               (True, False): "Counters by self-test", (True, True): "Uncore boxes by self-test"}
     return [_matrix(title, kinds[key]) for key, title in titles.items() if key in kinds]
+
+
+def relations(run: Run) -> list[Row]:
+    judgements = [judgement for judgement in run.judgements if judgement.subject.relation]
+    return _matrix("", judgements).families.get("", [])
 
 
 def nearest_to_failing(run: Run) -> list[tuple[float, Check]]:

@@ -24,7 +24,7 @@ def gravest(verdicts: Iterable[str]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """What was judged, and where: an event or, in `selftest`, a counter or a box."""
+    """What was judged, and where: an event, a relation or, in `selftest`, a counter or a box."""
 
     event: str
     code: str
@@ -32,6 +32,7 @@ class Subject:
     cpu: str
     socket: str
     pinned: str = ""  # the counter, under `--counters all`
+    relation: str = ""  # its equation; `event` is then its name
 
     @property
     def place(self) -> str:
@@ -81,9 +82,10 @@ class Judgement:
 
     subject: Subject
     command: str
-    stated: str = ""  # by its `verdict` record; `selftest` has none
+    stated: str = ""  # by its `verdict` or `relation` record; `selftest` and `exec` have none
     reason: str = ""
     family: str = ""
+    repeat: str = ""  # the command that shows this result again
     checks: list[Check] = field(default_factory=list)
     diagnoses: list[str] = field(default_factory=list)
 
@@ -257,8 +259,9 @@ class Run:
         for judgement in self.judgements:
             if judgement.verdict not in ("pass", "skip"):
                 subject = judgement.subject
-                key = (subject.event, subject.code, subject.claim, judgement.verdict,
-                       *judgement.diagnoses, *(check.benchmark for check in judgement.telling))
+                key = (subject.event, subject.code, subject.claim, subject.relation,
+                       judgement.verdict, *judgement.diagnoses,
+                       *(check.benchmark for check in judgement.telling))
                 groups.setdefault(key, []).append(judgement)
         # A faulty counter explains the events that were put on it, so it comes before them.
         return sorted(groups.values(), key=lambda group: (VERDICTS.index(group[0].verdict),

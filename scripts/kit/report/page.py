@@ -21,7 +21,8 @@ def render(runs: list[Run], comparison: Comparison | None) -> str:
     environment.globals.update(
         OUTCOMES=_OUTCOMES, VERDICTS=model.VERDICTS, charts=charts, places=model.places,
         finding_of=model.Finding.of, machines_table=model.machines_table, matrices=matrix.matrices,
-        nearest_to_failing=matrix.nearest_to_failing, conclusion=text.conclusion)
+        relations=matrix.relations, nearest_to_failing=matrix.nearest_to_failing,
+        conclusion=text.conclusion)
     environment.filters.update(figure=record.figure, amount=record.amount, some=record.some,
                                counted=record.counted)
     return environment.get_template("page.html").render(runs=runs, comparison=comparison)

@@ -31,7 +31,10 @@ def _judgement_rows(judgement: Judgement) -> Iterator[_Row]:
     shared: _Row = {"event": subject.event, "code": subject.code, "claim": subject.claim,
                     "cpu": subject.cpu, "socket": subject.socket}
     diagnosis = "; ".join(judgement.diagnoses)
-    if not judgement.telling:
+    if subject.relation:
+        yield {"type": "relation", **shared, "claim": subject.relation,
+               "verdict": judgement.verdict, "reason": judgement.reason}
+    elif not judgement.telling:
         yield {"type": "verdict", **shared, "counter": subject.pinned,
                "verdict": judgement.verdict, "reason": judgement.reason, "diagnosis": diagnosis}
     for check in judgement.checks:

@@ -33,8 +33,8 @@ def _first(lines: list[str], most: int, indent: str) -> Iterator[str]:
 def _concern(group: list[Judgement]) -> Iterator[str]:
     first = group[0]
     where = some(places(group), 4)
-    yield f"  {first.verdict}: {first.subject.event} {first.subject.code}" + (
-        f" ({where})" if where else "")
+    about = first.subject.relation or first.subject.code
+    yield f"  {first.verdict}: {first.subject.event} {about}" + (f" ({where})" if where else "")
     stories = [f"{check.benchmark}: {check.story}" for check in first.telling]
     yield from _first(stories or [first.reason], LINES_SHOWN, "      ")
     yield from (f"      diagnosis: {diagnosis}" for diagnosis in first.diagnoses)

@@ -1,0 +1,100 @@
+#include "lib/base/status.h"
+#include "lib/bench/port.h"
+#include "lib/hw/job.h"
+
+#define GUARDED_AREA MIB
+/* Half of it is the stack, on which firmware's NMI handler may have to run. */
+#define UNGUARDED_AREA (16 * KIB)
+
+const char runner_no_memory[] = "there is not enough free memory";
+
+/* Each section has an unmapped gap of an area's size on both sides. */
+static void lay_out(struct runner *runner)
+{
+    size_t area = runner->guarded ? GUARDED_AREA : UNGUARDED_AREA;
+    struct section *sections = runner->sections;
+
+    for (enum section_id id = 0; id < AREAS; id++)
+        sections[id] = (struct section){.bytes = area, .writable = true};
+    sections[SECTION_CODE] = (struct section){.writable = runner->writable, .executable = true};
+    for (unsigned slot = 0; slot < MAX_ROUTINES; slot++)
+        sections[SECTION_CODE].bytes += runner->slot_sizes[slot];
+    sections[SECTION_SCRATCH] =
+        (struct section){.bytes = (size_t)align_up(runner->scratch.size, PLATFORM_PAGE),
+                         .memory = (uint8_t *)runner->scratch.data,
+                         .writable = true};
+
+    runner->span = area;
+    for (enum section_id id = 0; id < SECTIONS; id++) {
+        sections[id].offset = runner->span;
+        runner->span += sections[id].bytes + area;
+    }
+}
+
+bool sections_allocate(struct runner *runner, uintptr_t base)
+{
+    struct section *sections = runner->sections;
+    uint8_t *memory = arena_try_pages(
+        runner->arena, AREAS * sections[0].bytes + sections[SECTION_CODE].bytes, PLATFORM_PAGE);
+
+    for (enum section_id id = 0; memory && id < SECTIONS; id++) {
+        sections[id].address = base + sections[id].offset;
+        if (id != SECTION_SCRATCH)
+            sections[id].memory = memory + id * sections[0].bytes;
+    }
+    return memory;
+}
+
+const char *runner_open(struct runner *runner)
+{
+    const char *obstacle = runner_obstacle(runner->guarded);
+
+    if (!runner->guarded)
+        runner->timeout_ms = runner_longest_timeout_ms();
+    lay_out(runner);
+    if (obstacle || (obstacle = port_open(runner)))
+        return obstacle;
+
+    for (enum section_id id = 0; id < AREAS; id++)
+        memset(runner->sections[id].memory, 0, runner->sections[id].bytes);
+    runner->scratch_address = runner->sections[SECTION_SCRATCH].address;
+    runner->registers = (struct run_registers){.cursor = area_middle(runner, AREA_CURSOR),
+                                               .base = area_middle(runner, AREA_BASE),
+                                               .mask = area_middle(runner, AREA_MASK)};
+    return NULL;
+}
+
+struct runner_job {
+    struct runner *runner;
+    void (*work)(void *);
+    void *argument;
+    const char *obstacle;
+    fault_t fault;
+};
+
+static void enter(void *argument)
+{
+    struct runner_job *job = argument;
+
+    job->obstacle = port_enter(job->runner);
+    if (job->obstacle)
+        return;
+    job->fault = arch_try(job->work, job->argument);
+    port_leave(job->runner);
+}
+
+bool runner_job(struct runner *runner, unsigned cpu, void (*work)(void *), void *argument)
+{
+    struct runner_job job = {runner, work, .argument = argument};
+
+    return job_run(cpu, enter, &job) && job_check(cpu, job.fault) &&
+           (!job.obstacle || cannot_measure("cannot run the code: %s", job.obstacle));
+}
+
+struct stop runner_run(struct runner *runner, const struct routine *routine,
+                       struct run_registers *registers)
+{
+    struct run_registers own = runner->registers;
+
+    return port_run(runner, routine, registers ? registers : &own);
+}

@@ -1,0 +1,132 @@
+/*
+ * The one runner of code. It wraps a snippet in a routine, which has the counters' gate in line,
+ * and runs that in an address space of its own. Benchmarks, `probe` and `exec` all go through it.
+ */
+#pragma once
+
+#include "lib/hw/arch.h"
+#include "lib/hw/snippet.h"
+
+#define LIMIT_ROUTINE (32 * MIB) /* a POWER branch reaches no further */
+#define MAX_ROUTINES  3
+
+/* What starts and stops the measurement. With no member set, nothing does. */
+struct window {
+    const struct gate *gate;
+    const struct reg *sampled; /* read on both sides, into the runner's readings */
+    bool timed;                /* likewise, the time-stamp counter or time base */
+};
+
+/* Set the members above the gap, and build it. */
+struct routine {
+    const struct snippet *snippet;
+    size_t copies;  /* of the body */
+    u64 loop_count; /* rounds of a loop around the copies, or 0 for no loop */
+    bool user;      /* late init and the body run in user mode */
+    bool one_time;  /* it has only the one-time init */
+    struct window window;
+
+    /* Offsets in the runner's code. */
+    size_t entry, end;
+    size_t starts[PARTS], sizes[PARTS]; /* the body's size is that of all its copies */
+    size_t after_open, before_close;    /* what lies between runs in user mode, if anything does */
+    bool in_user_mode;
+    bool reads_gate; /* before closing it, since the code may have written it */
+};
+
+/* Registers at the start of a run. On x86-64 they are R15, RDI, RSI and RBP. */
+struct run_registers {
+    uintptr_t count, cursor, base, mask;
+};
+
+/* How a run ended. */
+struct stop {
+    enum {
+        STOP_RETURNED,
+        STOP_FAULT,
+        STOP_DEADLINE,
+    } kind;
+    const char *name; /* of the fault */
+    unsigned vector;  /* on Linux, the signal */
+    u64 instruction;
+    bool has_address;
+    u64 address; /* of the access that faulted */
+};
+
+/* The parts of a runner's address space. The areas are named for what points at them. */
+enum section_id {
+    AREA_DATA, /* R14 */
+    AREA_CURSOR,
+    AREA_BASE,
+    AREA_MASK,
+    AREA_STACK,
+    AREAS,
+    SECTION_CODE = AREAS,
+    SECTION_SCRATCH,
+    SECTIONS,
+};
+
+struct section {
+    size_t offset, bytes; /* in whole pages */
+    uint8_t *memory;      /* where the kit sees it */
+    uintptr_t address;    /* where the code does */
+    bool writable, executable;
+};
+
+/* Set the members above the gap, and open it. Releasing the arena closes it. */
+struct runner {
+    struct arena *arena;
+    size_t slot_sizes[MAX_ROUTINES]; /* from routine_size(); 0 for a slot that is not used */
+    /* For code that the kit did not ship: it gets a deadline, and all that it changes is undone. */
+    bool guarded;
+    u64 timeout_ms;              /* of one guarded run */
+    bool writable;               /* the code may store to itself */
+    const struct region *region; /* from arch_map(), or NULL; it may change between jobs */
+    struct bytes scratch;        /* page-aligned memory of the kit's that the code may use too */
+
+    uintptr_t scratch_address;      /* where the code sees that */
+    struct run_registers registers; /* at first a count of 0, and the middles of three areas */
+    u64 readings[2];                /* before and after the last run */
+    bool counter_may_wrap; /* a run took so long that a counter could have gone all the way round */
+    struct section sections[SECTIONS];
+    size_t span; /* of those, with their gaps */
+    struct port *port;
+};
+
+/* Why this image cannot run such code, or NULL. */
+const char *runner_obstacle(bool guarded);
+
+/* Whether routines run in the kernel's mode unless they ask for the user's. If not, none does. */
+bool runner_is_privileged(void);
+
+u64 runner_longest_timeout_ms(void);
+
+/* Returns NULL, or why these bytes cannot be run. */
+const char *code_check(struct bytes code);
+size_t code_alignment(void); /* of an instruction */
+
+/* Whole pages that hold any routine with at most so many copies. It may be past the limit. */
+u64 routine_size(const struct snippet *snippet, u64 copies);
+
+/* Before the first job. Returns NULL, or why it could not. */
+const char *runner_open(struct runner *runner);
+
+/*
+ * Runs `work` as a job on that CPU, with the machine set up for routines. `work` may touch the
+ * region's pages and the scratch memory. False if an error was reported.
+ */
+bool runner_job(struct runner *runner, unsigned cpu, void (*work)(void *), void *argument);
+
+/* Inside `work`. Building a routine replaces the one that was in its slot. */
+void routine_build(struct runner *runner, unsigned slot, struct routine *routine);
+
+/* Inside `work`. `registers` is NULL for the runner's own; otherwise it gets the final cursor. */
+struct stop runner_run(struct runner *runner, const struct routine *routine,
+                       struct run_registers *registers);
+
+/*
+ * After the job: says where and why a routine did not return, as a `fault` record and a failed
+ * check. `benchmark` names it, or is NULL for the code of `exec`.
+ */
+void stop_report(const struct runner *runner, const struct routine *routine,
+                 const struct stop *stop, const char *benchmark);

@@ -1,0 +1,102 @@
+#include "lib/commands/stat_counts.h"
+
+#include "lib/base/record.h"
+#include "lib/pmu/executor.h"
+
+static const struct view core_view = {
+    "count", "{event<42} {value>12} {per_iteration>14} {iterations>11}  {benchmark}",
+    .table = true};
+static const struct view box_view = {
+    "count", "{event<42} {value>12} {per_iteration>14} {socket>6}  {scope<6} {pmu}", .table = true};
+
+/* Of one reading, or of several boxes. */
+struct total {
+    const char *scope, *pmu; /* NULL for the core */
+    s64 socket;              /* negative for all */
+    struct slope slope;
+    s64 value;
+    unsigned boxes;
+};
+
+static void add(struct total *total, const struct total *more)
+{
+    slope_add(&total->slope, &more->slope, RATE_ONE, !total->boxes);
+    total->value += more->value;
+    total->boxes += more->boxes;
+}
+
+static void emit(const struct counts *counts, const struct request *request,
+                 const struct total *total)
+{
+    const struct target *target = counts->plan->target;
+    bool box = request->box;
+
+    EMIT(box ? &box_view : &core_view, TEXT("event", request->label),
+         TEXT("benchmark", counts->workload->benchmark->name), NUMBER("value", total->value),
+         NUMBER("iterations", counts->iterations), RATE("per_iteration", total->slope.value),
+         HEX("code", request->event.config), NUMBER("cpu", target->cpu.index),
+         only_if(!box, null_unless(!target->pmu.borrowed, NUMBER("counter", total->slope.counter))),
+         only_if(box, TEXT("scope", total->scope)), only_if(box, TEXT("pmu", total->pmu)),
+         only_if(box, null_unless(total->socket >= 0, NUMBER("socket", total->socket))),
+         only_if(box, NUMBER("boxes", total->boxes)),
+         RATES("samples", total->slope.samples, total->slope.count));
+}
+
+/* `sum` gets it too, unless that is NULL. */
+static bool emit_reading(const struct counts *counts, const struct reading *reading,
+                         struct total *sum)
+{
+    const struct request *request = &counts->plan->requests->at[reading->request];
+    const struct slope *slope = &counts->slopes[reading - counts->plan->readings.at];
+    const struct box *box = reading->box;
+    struct total own = {"box",
+                        box ? box->name : NULL,
+                        box ? box->socket : 0,
+                        *slope,
+                        slope_total(slope, counts->iterations),
+                        1};
+
+    if (!slope->count)
+        return cannot_measure("%s hit every run of '%s'; try fewer iterations",
+                              executor_disturbances, request->label);
+    emit(counts, request, &own);
+    if (sum)
+        add(sum, &own);
+    return true;
+}
+
+static void emit_boxes(const struct counts *counts, const struct request *request)
+{
+    const struct plan *plan = counts->plan;
+    struct total all = {"total", box_type_name(request->box), .socket = -1};
+
+    for_each_bit (socket, plan->topology->sockets) {
+        struct total in_socket = {"socket", all.pmu, .socket = (s64)socket};
+
+        vec_for_each (reading, &plan->readings) {
+            if (&plan->requests->at[reading->request] == request &&
+                reading->box->socket == socket && !emit_reading(counts, reading, &in_socket))
+                return;
+        }
+        if (in_socket.boxes) {
+            emit(counts, request, &in_socket);
+            add(&all, &in_socket);
+        }
+    }
+    if (all.boxes)
+        emit(counts, request, &all);
+    else
+        plan_report_no_box(plan, request);
+}
+
+void counts_emit(const struct counts *counts)
+{
+    vec_for_each (reading, &counts->plan->readings) {
+        if (!reading->box)
+            emit_reading(counts, reading, NULL);
+    }
+    vec_for_each (request, counts->plan->requests) {
+        if (request->box)
+            emit_boxes(counts, request);
+    }
+}

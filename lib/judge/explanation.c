@@ -1,0 +1,89 @@
+#include "lib/judge/explanation.h"
+
+#include "lib/judge/diagnosis.h"
+
+static bool same_encoding(const struct event *a, const struct event *b)
+{
+    return a->config == b->config && a->config1 == b->config1;
+}
+
+/* Whether this run has seen the encoding fail its claim, under any name. */
+static bool has_failed(struct arena *arena, const struct survey *survey,
+                       const struct agenda *agenda, const struct event *event)
+{
+    vec_for_each (subject, &agenda->events) {
+        if (subject->row && same_encoding(&subject->request.event, event) &&
+            sum_equal(subject->request.event.claim, event->claim) &&
+            judge_row(arena, survey, subject->row).verdict == VERDICT_FAIL)
+            return true;
+    }
+    return false;
+}
+
+/* Another encoding that the tables give for the same claim, or else the way to find one. */
+static const char *right_code(struct arena *arena, const struct survey *survey,
+                              const struct agenda *agenda, const struct request *request)
+{
+    const struct target *target = survey->scope.sampler->target;
+    const struct table *table = request_table(target, request);
+    const struct quantities *quantities = survey_quantities(survey);
+    const struct event *failed = &request->event;
+
+    for (unsigned generic = 0; generic < 2; generic++) {
+        vec_for_each (written, &table->events) {
+            struct event event;
+
+            if (!!written->target == generic && table_resolve(table, written, &event) &&
+                sum_alike(quantities, failed->claim, event.claim) && !event.unsupported &&
+                !same_encoding(&event, failed) && !has_failed(arena, survey, agenda, &event))
+                return format(arena, "; for this claim the tables have 0x%llx (%s)", event.config,
+                              written->name);
+        }
+    }
+    if (!request_pmu(target, request)->backend->code_spaces)
+        return "";
+    return format(arena, "; 'scan %s%s%s' looks for the right code",
+                  sum_name(arena, quantities, failed->claim), request->box ? " --pmu " : "",
+                  request->box ? box_type_name(request->box) : "");
+}
+
+/* Whether it passes once its failures are replaced by what another counter gave. */
+static bool passes_elsewhere(struct arena *arena, const struct survey *survey,
+                             const struct subject *subject)
+{
+    struct row merged = *subject->row;
+    size_t count = survey->workloads.count;
+
+    merged.slopes = arena_copy(arena, merged.slopes, count, sizeof(*merged.slopes));
+    for (size_t i = 0; i < count; i++) {
+        if (subject->elsewhere->cells[i])
+            merged.slopes[i] = subject->elsewhere->slopes[i];
+    }
+    return judge_row(arena, survey, &merged).verdict == VERDICT_PASS;
+}
+
+const char *explain_failure(struct arena *arena, const struct survey *survey,
+                            const struct agenda *agenda, const struct subject *subject)
+{
+    const struct backend *backend = survey->scope.sampler->target->pmu.backend;
+    const struct event *event = &subject->request.event;
+    const struct row *row = subject->row;
+
+    if (subject->other_ring)
+        return format(
+            arena, "the code is right, but the ring filter of %s is not: it counts in %s mode too",
+            backend->counter_name(arena, row_counter(survey, subject->other_ring)),
+            subject->request.in_user_mode ? "kernel" : "user");
+
+    const char *text = diagnose(arena, survey, row).text;
+    if (subject->elsewhere && passes_elsewhere(arena, survey, subject))
+        return format(arena, "%s is %s, not the code: there the event %s, but on %s it passes",
+                      backend->counter_name(arena, row_counter(survey, row)),
+                      row_never_moves(survey, row) ? "dead" : "at fault", text,
+                      backend->counter_name(arena, row_counter(survey, subject->elsewhere)));
+    return format(arena, "%s%s%s%s%s%s", text, right_code(arena, survey, agenda, &subject->request),
+                  event->errata ? "; the vendor notes errata " : "",
+                  event->errata ? event->errata : "",
+                  event->unsettled ? "; the code is unsettled: " : "",
+                  event->unsettled ? event->unsettled : "");
+}

@@ -1,0 +1,198 @@
+#include "lib/judge/rivals.h"
+
+#include "lib/base/text.h"
+
+#define CAVEATS_NAMED 8
+
+/* What is known of the rival that has one quantity more, or less, than the claim. */
+struct rival {
+    bool is_part, confusable;
+    bool refuted;
+    bool companion;                 /* it happened where the event counted */
+    const struct workload *tried;   /* one that forces it, and ran */
+    const struct workload *skipped; /* one that forces it, and could have run */
+};
+
+struct inquiry {
+    struct arena *scratch;
+    const struct survey *survey;
+    const struct row *row;
+    const struct quantities *quantities;
+    struct sum claim;
+    struct sum certain;   /* the claim without its by-products */
+    struct rival *rivals; /* by quantity */
+};
+
+static bool is_confusable(const struct inquiry *inquiry, const struct quantity *other)
+{
+    vec_for_each (addend, &inquiry->claim) {
+        const struct quantity *part = quantity_of(inquiry->quantities, addend);
+
+        if (addend_required(inquiry->quantities, addend) &&
+            (text_equal(other->kind, part->kind) || text_equal(other->kind, part->name)))
+            return true;
+    }
+    return false;
+}
+
+static void list_rivals(struct inquiry *inquiry)
+{
+    const struct quantities *quantities = inquiry->quantities;
+    struct addend *certain = ARENA_NEW(inquiry->scratch, struct addend, inquiry->claim.count);
+
+    inquiry->certain.at = certain;
+    inquiry->rivals = ARENA_NEW(inquiry->scratch, struct rival, quantities->list.count);
+    for (size_t i = 0; i < quantities->list.count; i++) {
+        const struct quantity *quantity = &quantities->list.at[i];
+        const struct addend *addend = sum_find(inquiry->claim, i);
+
+        if (addend && !quantity->by_product)
+            certain[inquiry->certain.count++] = *addend;
+        inquiry->rivals[i].is_part = addend && addend_required(quantities, addend);
+        inquiry->rivals[i].confusable =
+            !addend && quantity->basic && !quantity->absent && is_confusable(inquiry, quantity);
+    }
+}
+
+/* `margin` is added to the rival's upper bound. */
+static bool refutes(const struct inquiry *inquiry, size_t benchmark, struct sum sum, rate_t margin)
+{
+    struct bounds bounds;
+    const char *doubt;
+
+    expectation_bounds(&inquiry->survey->workloads.at[benchmark].expectation, sum, &bounds);
+    bounds.allowed.high += margin;
+    return row_measured(inquiry->survey, inquiry->row, benchmark) &&
+           slope_verdict(&inquiry->row->slopes[benchmark], bounds.allowed, &doubt) == VERDICT_FAIL;
+}
+
+/* Whether the claim's by-products may make up for a rival here, whatever the event counts. */
+static bool by_products_hide(const struct inquiry *inquiry, const struct workload *workload)
+{
+    struct bounds with, without;
+
+    expectation_bounds(&workload->expectation, inquiry->claim, &with);
+    expectation_bounds(&workload->expectation, inquiry->certain, &without);
+    return with.ideal.high > without.ideal.high;
+}
+
+static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_t benchmark,
+                       const struct statement *stated)
+{
+    const struct workload *workload = &inquiry->survey->workloads.at[benchmark];
+    const struct slope *slope = &inquiry->row->slopes[benchmark];
+    size_t position = stated->sum.at->quantity;
+    const struct quantity *quantity = quantity_of(inquiry->quantities, stated->sum.at);
+    struct rival *rival = &inquiry->rivals[position];
+    bool measured = row_measured(inquiry->survey, inquiry->row, benchmark),
+         forced = stated->range.low > 0;
+
+    rival->companion |=
+        measured && forced && slope->value > STILL && !sum_find(inquiry->claim, position);
+    if (rival->refuted || !(rival->is_part || rival->confusable))
+        return;
+    if (rival->is_part)
+        rival->refuted =
+            refutes(inquiry, benchmark,
+                    sum_with(arena, inquiry->certain, (struct addend){.quantity = position}),
+                    quantity->exact ? 0 : STILL);
+    else
+        rival->refuted = refutes(
+            inquiry, benchmark,
+            sum_with(arena, inquiry->claim, (struct addend){position, .times = RATE_ONE}), 0);
+    if (forced && workload->skip.reason && !workload->skip.for_good)
+        rival->skipped = workload;
+    if (forced && measured && (rival->is_part || !by_products_hide(inquiry, workload)))
+        rival->tried = workload;
+}
+
+static bool fits_alone(const struct inquiry *inquiry, const struct quantity *quantity)
+{
+    for (size_t i = 0; i < inquiry->survey->workloads.count; i++) {
+        if (refutes(inquiry, i, quantity->sum, 0))
+            return false;
+    }
+    return true;
+}
+
+static const char *doubt_about(struct arena *arena, const struct inquiry *inquiry, size_t position)
+{
+    const struct quantity *quantity = &inquiry->quantities->list.at[position];
+    const struct rival *rival = &inquiry->rivals[position];
+
+    if (!rival->refuted && rival->skipped)
+        return format(arena, "%s %s, since %s was skipped: %s", quantity->desc,
+                      rival->is_part ? "went untested" : "could not be ruled out",
+                      rival->skipped->benchmark->name, rival->skipped->skip.reason);
+    if (!rival->refuted && rival->tried)
+        return format(arena, "no benchmark told whether it counts %s%s, not even %s",
+                      quantity->desc, rival->is_part ? "" : " too", rival->tried->benchmark->name);
+    if (rival->companion && fits_alone(inquiry, quantity))
+        return format(arena, "no benchmark told it from a count of %s", quantity->desc);
+    return NULL;
+}
+
+/* The parts, or the confusable quantities, that remain; NULL if none does. */
+static const char *name_unrefuted(struct arena *arena, const struct inquiry *inquiry, bool parts)
+{
+    struct sum sum = {0};
+    size_t more = 0;
+
+    for (size_t i = 0; i < inquiry->quantities->list.count; i++) {
+        const struct rival *rival = &inquiry->rivals[i];
+
+        if (rival->refuted || !(parts ? rival->is_part : rival->confusable))
+            continue;
+        if (sum.count == CAVEATS_NAMED)
+            more++;
+        else
+            sum = sum_with(inquiry->scratch, sum, (struct addend){i, .times = RATE_ONE});
+    }
+    return sum.count ? format(arena, "%s%s", sum_name(inquiry->scratch, inquiry->quantities, sum),
+                              more ? format(inquiry->scratch, " and %llu more", (u64)more) : "")
+                     : NULL;
+}
+
+static const char *caveat_of(struct arena *arena, const struct inquiry *inquiry)
+{
+    const char *parts = name_unrefuted(arena, inquiry, true);
+    const char *others = name_unrefuted(arena, inquiry, false);
+    struct buffer text = {.arena = arena};
+
+    if (parts)
+        buffer_printf(&text, "apart from %s", parts);
+    if (others)
+        buffer_item(&text, ", and ", format(arena, "without ruling out %s", others));
+    if (text.length)
+        buffer_puts(&text, ", which no benchmark can force on this CPU");
+    return text.text;
+}
+
+struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
+                             const struct row *row)
+{
+    struct arena scratch = {0};
+    struct inquiry inquiry = {&scratch, survey, row, survey_quantities(survey),
+                              .claim = row->request.event.claim};
+    struct rivals rivals = {0};
+    const char *about_others = NULL;
+
+    list_rivals(&inquiry);
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        vec_for_each (stated, &survey->workloads.at[i].expectation.singles) {
+            if (stated->range.high && stated->range.high < UNBOUNDED)
+                test_rival(&inquiry, &scratch, i, stated);
+        }
+    }
+    for (size_t i = 0; i < inquiry.quantities->list.count; i++) {
+        const char **doubt = inquiry.rivals[i].is_part ? &rivals.doubt : &about_others;
+
+        rivals.proven |= inquiry.rivals[i].is_part && inquiry.rivals[i].refuted;
+        *doubt = *doubt ? *doubt : doubt_about(arena, &inquiry, i);
+    }
+    if (!rivals.doubt && rivals.proven)
+        rivals.doubt = about_others;
+    rivals.caveat = caveat_of(arena, &inquiry);
+    arena_release(&scratch);
+    return rivals;
+}

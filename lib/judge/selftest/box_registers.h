@@ -1,0 +1,31 @@
+/* The part of a box's self-test that runs in a job. It uses only the registers of the table. */
+#pragma once
+
+#include "lib/bench/workload.h"
+#include "lib/pmu/box.h"
+
+/* Start with `box` and `loop`. */
+struct exercise {
+    const struct box *box;
+    struct workload *loop; /* it passes the time */
+    struct routine routine;
+
+    fault_t fault; /* the first, and its register */
+    struct reg faulted;
+
+    unsigned tried;               /* controls: it stops at the first that drives a wrong counter */
+    u64 drives[MAX_BOX_COUNTERS]; /* the counters that moved with only this control enabled */
+    u64 dropped;                  /* controls that did not read back */
+    bool proven; /* each drives its own counter alone, so the next two were tried */
+
+    struct {
+        unsigned counter, bit; /* bit 0: every carry was right */
+        u64 from, to;
+    } bad_carry;
+    bool moved_while_frozen;
+
+    bool clock_ticks; /* the fixed counter, or the free-running clock */
+};
+
+/* A job of the loop's runner. It puts back every register that it changes. */
+void exercise_box(void *exercise);

@@ -1,0 +1,35 @@
+/* Inside the core's self-test. */
+#pragma once
+
+#include "lib/judge/selftest/selftest.h"
+
+enum counter_test {
+    TEST_COUNTS,
+    TEST_AGREES,
+    TEST_FREEZES,
+    TEST_RINGS,
+    TEST_WIDTH,
+    TEST_WRAPS,
+    COUNTER_TESTS,
+};
+
+struct counter_report {
+    struct request request; /* for its test event, on it alone */
+    unsigned counter;
+    struct test_event event;
+    struct check checks[COUNTER_TESTS];
+};
+
+typedef VEC(struct counter_report) report_list;
+
+static inline bool counter_is_sound(const struct counter_report *report)
+{
+    return report->checks[TEST_COUNTS].verdict == VERDICT_PASS;
+}
+
+/* The tests that load and read registers, as opposed to measuring slopes. */
+bool test_registers(struct selftest *test, struct counter_report *report);
+
+/* Emits the raw count of instructions for no code at all with every counter on, if one counts them.
+ */
+bool test_overhead(struct selftest *test, const report_list *reports);

@@ -1,0 +1,11 @@
+/* A benchmark that was sized by wrong figures does not do its job, and a right code then fails. */
+#pragma once
+
+#include "lib/judge/verdict.h"
+
+/*
+ * Where wrong sizes could explain all the failures of one of the `judged` rows, this measures the
+ * sizes by cycles, as `probe` does. If they differ it plans anew, and measures all `rows` again
+ * where that changed anything. Sizes that cannot be measured are tried larger.
+ */
+bool sizes_confirm(struct survey *survey, const row_list *judged, const row_list *rows);

@@ -1,0 +1,205 @@
+/* The measurements behind the verdicts of one scope: the core, or the boxes of a socket. */
+#include "lib/judge/validation.h"
+
+#include "lib/judge/retake.h"
+#include "lib/judge/sizes.h"
+#include "lib/measure/counters.h"
+
+#define LIMIT_CELLS BIT(21)
+
+struct scope_run {
+    struct validation *validation;
+    struct agenda agenda; /* a copy, whose obstacles are this scope's own */
+    struct survey survey;
+    row_list claimed, rows; /* the events'; and those with the relations' */
+};
+
+static bool ready_counters(struct scope_run *run)
+{
+    const struct scope *scope = &run->survey.scope;
+    struct arena *arena = run->validation->arena;
+    request_list requests = {0};
+    struct plan plan = {arena, scope->sampler->target, &requests, .topology = scope->topology,
+                        .sockets = BIT(scope->socket)};
+
+    vec_for_each (subject, &run->agenda.events) {
+        if (!subject->obstacle)
+            vec_push(arena, &requests, subject->request);
+    }
+    vec_for_each (subject, &run->agenda.relations) {
+        for (size_t i = 0; !subject->obstacle && i < subject->requests.count; i++)
+            vec_push(arena, &requests, subject->requests.at[i]);
+    }
+    if (requests.count * run->survey.workloads.count > LIMIT_CELLS)
+        return bad_input(
+            "%llu events on %llu benchmarks pass the limit of %llu measurements; choose "
+            "fewer with a pattern",
+            (u64)requests.count, (u64)run->survey.workloads.count, LIMIT_CELLS);
+    /* Whoever asks for every counter wants the dead ones judged too. */
+    return !requests.count ||
+           counters_ready(scope->sampler, &plan, !run->validation->subjects->every_counter);
+}
+
+static void add_rows(struct scope_run *run)
+{
+    const struct survey *survey = &run->survey;
+    unsigned group = 0;
+
+    vec_for_each (subject, &run->agenda.events) {
+        if (!subject->obstacle)
+            subject->obstacle = request_obstacle(survey->arena, survey->scope.sampler->target,
+                                                 &subject->request, NULL);
+        if (subject->obstacle)
+            continue;
+        subject->row = survey_add_row(survey, &run->rows, subject->request);
+        row_want_all(survey, subject->row);
+        vec_push(survey->arena, &run->claimed, subject->row);
+    }
+    vec_for_each (subject, &run->agenda.relations)
+        relation_add_rows(subject, survey, &run->rows, ++group);
+}
+
+/* A failure that goes away on another counter is the counter's. */
+static void want_elsewhere(struct scope_run *run, struct subject *subject,
+                           const struct judgement *judgement, u64 proven, row_list *rows)
+{
+    const struct target *target = run->survey.scope.sampler->target;
+    struct request request = subject->request;
+    u64 first = BIT(row_counter(&run->survey, subject->row));
+
+    request.only = (proven & GENERAL_COUNTERS & ~first ? proven : ALL_COUNTERS) & ~first;
+    /* An operating system would put it back on the same counter. */
+    if (request.box || target->pmu.borrowed ||
+        request_obstacle(run->survey.arena, target, &request, NULL))
+        return;
+    subject->elsewhere = survey_add_row(&run->survey, rows, request);
+    vec_for_each (check, &judgement->checks) {
+        if (check->verdict >= VERDICT_INCONCLUSIVE && !check->unproven)
+            subject->elsewhere->cells[check->index] = CELL_DUE;
+    }
+}
+
+/* The benchmark on which it counts most must leave it still in the other ring. */
+static void want_other_ring(struct scope_run *run, struct subject *subject,
+                            const struct judgement *judgement, row_list *rows)
+{
+    const struct check *best = judgement->checks.at;
+
+    vec_for_each (check, &judgement->checks) {
+        if (check->verdict == VERDICT_PASS &&
+            (best->verdict != VERDICT_PASS || check->bounds.ideal.low > best->bounds.ideal.low))
+            best = check;
+    }
+    subject->other_ring = survey_add_row(&run->survey, rows, subject->request);
+    subject->other_ring->request.in_user_mode = !subject->request.in_user_mode;
+    subject->other_ring->cells[best->index] = CELL_DUE;
+}
+
+/* Measures what the first verdicts call for. */
+static bool follow_up(struct scope_run *run)
+{
+    struct survey *survey = &run->survey;
+    struct arena arena = {0};
+    struct judgement *judgements = ARENA_NEW(&arena, struct judgement, run->agenda.events.count);
+    row_list failed = {0}, elsewhere = {0}, other_ring = {0};
+    u64 proven = 0; /* counters on which some event has passed */
+
+    for (size_t i = 0; i < run->agenda.events.count; i++) {
+        const struct row *row = run->agenda.events.at[i].row;
+
+        if (row && !row->obstacle)
+            judgements[i] = judge_row(&arena, survey, row);
+        if (judgements[i].verdict == VERDICT_PASS)
+            proven |= BIT(row_counter(survey, row));
+    }
+    for (size_t i = 0; i < run->agenda.events.count; i++) {
+        struct subject *subject = &run->agenda.events.at[i];
+
+        if (judgements[i].verdict == VERDICT_PASS && subject->request.rings != RINGS_ALL &&
+            runner_is_privileged())
+            want_other_ring(run, subject, &judgements[i], &other_ring);
+        if (judgements[i].verdict != VERDICT_FAIL)
+            continue;
+        want_elsewhere(run, subject, &judgements[i], proven, &elsewhere);
+        row_want_rest(survey, subject->row);
+        vec_push(&arena, &failed, subject->row);
+    }
+    if (elsewhere.count)
+        say("Trying what failed on other counters.\n");
+
+    bool good = survey_run(survey, &failed, false) && survey_run(survey, &elsewhere, false) &&
+                survey_run(survey, &other_ring, false);
+    arena_release(&arena);
+    return good;
+}
+
+static bool measure(struct scope_run *run)
+{
+    struct survey *survey = &run->survey;
+
+    survey_plan(survey);
+    if (!ready_counters(run))
+        return false;
+    add_rows(run);
+    return survey_run(survey, &run->rows, true) && retake_blurred(survey, &run->claimed) &&
+           (survey->scope.topology || sizes_confirm(survey, &run->claimed, &run->rows)) &&
+           follow_up(run);
+}
+
+/* With an obstacle, all its subjects are skipped. */
+static bool validate_scope(struct validation *validation, const struct agenda *agenda,
+                           struct scope scope, const char *obstacle)
+{
+    struct arena *arena = validation->arena;
+    struct scope_run *run = ARENA_NEW(arena, struct scope_run, 1);
+    const struct cpu *cpu = &scope.sampler->target->cpu;
+
+    *run = (struct scope_run){
+        validation, *agenda,
+        .survey = {arena, scope, .method = scope.topology ? box_method(cpu) : STANDARD_METHOD}};
+    vec_unshare(arena, &run->agenda.events);
+    vec_unshare(arena, &run->agenda.relations);
+    vec_for_each (subject, &run->agenda.events)
+        subject->obstacle = subject->obstacle ? subject->obstacle : obstacle;
+    vec_for_each (subject, &run->agenda.relations)
+        subject->obstacle = subject->obstacle ? subject->obstacle : obstacle;
+    if (!measure(run))
+        return false;
+    vec_for_each (subject, &run->agenda.events)
+        report_event(validation, &run->survey, &run->agenda, subject);
+    vec_for_each (subject, &run->agenda.relations)
+        report_relation(validation, &run->survey, subject);
+    return true;
+}
+
+bool validate_core(struct validation *validation)
+{
+    return agenda_is_empty(&validation->subjects->core) ||
+           validate_scope(validation, &validation->subjects->core,
+                          (struct scope){.sampler = validation->sampler}, NULL);
+}
+
+bool validate_boxes(struct validation *validation, bool every_socket)
+{
+    struct sampler *sampler = validation->sampler;
+    struct target *own = sampler->target;
+    struct topology topology;
+    bool good = true;
+
+    if (agenda_is_empty(&validation->subjects->boxes))
+        return true;
+    if (!topology_find(validation->arena, own, &topology))
+        return false;
+    for_each_bit (socket, every_socket && !topology.none ? topology.sockets : BIT(topology.home)) {
+        unsigned cpu = topology.none ? NO_CPU : topology_cpu(&topology, (unsigned)socket);
+        const char *obstacle = cpu == NO_CPU ? "firmware offers no CPU in this socket" : NULL;
+
+        sampler->target = arena_copy(validation->arena, own, 1, sizeof(*own));
+        sampler->target->cpu.index = cpu == NO_CPU ? own->cpu.index : cpu;
+        good = good && validate_scope(validation, &validation->subjects->boxes,
+                                      (struct scope){sampler, &topology, (unsigned)socket},
+                                      topology.none ? topology.none : obstacle);
+    }
+    sampler->target = own;
+    return good;
+}

@@ -1,0 +1,36 @@
+/* One run of `validate`: measuring its subjects, and the records that say what came of each. */
+#pragma once
+
+#include "lib/judge/subjects.h"
+
+/* Set the members above the gap. */
+struct validation {
+    struct arena *arena;
+    struct sampler *sampler;
+    struct subjects *subjects;
+    bool verbose;
+    const word_list *options; /* those that a command must have to give the same results */
+    /* Learns each verdict on the core. */
+    void (*observe)(void *observer, const char *name, enum verdict verdict);
+    void *observer;
+
+    size_t events[VERDICTS], relations[VERDICTS];
+    struct {
+        size_t checks; /* that passed, but above what the benchmark itself does */
+        rate_t most;
+        const char *event, *benchmark;
+    } noise;
+};
+
+/* These measure, judge and report. False if an error was reported. */
+bool validate_core(struct validation *validation);
+bool validate_boxes(struct validation *validation, bool every_socket);
+
+/* For those: emit a verdict with its checks and diagnosis. */
+void report_event(struct validation *validation, const struct survey *survey,
+                  const struct agenda *agenda, const struct subject *subject);
+void report_relation(struct validation *validation, const struct survey *survey,
+                     const struct relation_subject *subject);
+
+/* Notes on whatever disturbed the run. */
+void validation_remarks(const struct validation *validation);

@@ -1,0 +1,163 @@
+#include "lib/measure/batch.h"
+
+#include "lib/tables/box_names.h"
+
+/*
+ * Channels hold writes back in queues and drain them in bursts. So N lines are this share of the
+ * last-level cache, which grows with the socket.
+ */
+#define CACHE_SHARE 16
+#define LEAST_LINES 2048
+#define MOST_LINES  32768
+
+#define IDLE_FACTOR 8 /* an idle iteration is about this much shorter than a streaming one */
+#define SCALE_ONE   4096
+
+struct method box_method(const struct cpu *cpu)
+{
+    u64 lines = cpu->caches[LEVEL_3].size / 64 / CACHE_SHARE;
+
+    return (struct method){(size_t)MIN(MAX(lines, LEAST_LINES), MOST_LINES), MAX_ROUNDS};
+}
+
+bool scope_takes(const struct scope *scope, const struct benchmark *benchmark)
+{
+    return benchmark_is_listed(benchmark) &&
+           (benchmark->audience == FOR_ANY ||
+            !scope->topology == (benchmark->audience != FOR_UNCORE));
+}
+
+bool scope_load(const struct scope *scope, struct arena *arena, struct workload *workload)
+{
+    unsigned own = scope->sampler->target->cpu.index;
+    bool remote = scope->topology && workload->benchmark->remote;
+    unsigned other = remote ? cpu_in_other_socket(own) : NO_CPU;
+
+    if (!(other == NO_CPU ? slopes_load(scope->sampler, arena, workload)
+                          : workload_load(arena, workload, other, own)))
+        return false;
+    if (scope->topology && bit_count(scope->topology->sockets) > 1 && !workload->skip.reason &&
+        workload->benchmark->layout == LAYOUT_FLUSHED && !workload->local)
+        workload->skip.reason =
+            "ACPI's SRAT table shows no free memory that is local to this socket";
+    return true;
+}
+
+static void add_clock(struct batch *batch, const struct box_type *type)
+{
+    struct request clock = request_for("the box's clock", raw_event(type->layout.clock));
+
+    for (size_t i = batch->count; i < batch->requests.count; i++) {
+        if (batch->requests.at[i].box == type)
+            return;
+    }
+    clock.box = type;
+    clock.instances = ALL_INSTANCES;
+    vec_push(batch->arena, &batch->requests, clock);
+}
+
+static bool measure_idle(struct batch *batch, struct method method)
+{
+    struct sampler *sampler = batch->scope->sampler;
+    struct arena memory = {0};
+
+    method.iterations *= IDLE_FACTOR;
+    batch->idle = ARENA_NEW(batch->arena, struct slope, batch->plan.readings.count);
+
+    struct workload *loop = slopes_load_own(sampler, &memory, "kit-loop", method);
+    bool good = loop && slopes_measure(sampler, &batch->plan, loop, method, batch->idle);
+    arena_release(&memory);
+    return good;
+}
+
+bool batch_open(struct batch *batch, enum smi_policy policy, struct method method)
+{
+    const struct scope *scope = batch->scope;
+
+    batch->count = batch->requests.count;
+    batch->resting = ARENA_NEW(batch->arena, rate_t, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->requests.at[i].box)
+            add_clock(batch, batch->requests.at[i].box);
+    }
+    batch->plan =
+        (struct plan){batch->arena, scope->sampler->target, &batch->requests,
+                      policy,       scope->topology,        .sockets = BIT(scope->socket)};
+    return plan_build(&batch->plan) &&
+           (batch->requests.count == batch->count || measure_idle(batch, method));
+}
+
+/* The reading that counts the clock of the same box. */
+static size_t clock_of(const struct batch *batch, size_t reading)
+{
+    while (batch->plan.readings.at[reading].request < batch->count)
+        reading++;
+    return reading;
+}
+
+static bool is_usable(const struct batch *batch, size_t reading)
+{
+    return !batch->plan.readings.at[reading].box || batch->idle[clock_of(batch, reading)].value > 0;
+}
+
+const char *batch_obstacle(const struct batch *batch, size_t request)
+{
+    bool usable = false;
+
+    for (size_t i = 0; i < batch->plan.readings.count; i++) {
+        const struct reading *reading = &batch->plan.readings.at[i];
+
+        if (reading->request == request && reading->box && !batch->idle[clock_of(batch, i)].count)
+            return "SMIs hit every run of the idle baseline";
+        usable |= reading->request == request && is_usable(batch, i);
+    }
+    return usable ? NULL : "no box of its type can be read and has clock ticks";
+}
+
+void batch_report_boxes(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->plan.readings.count; i++) {
+        if (batch->plan.readings.at[i].request >= batch->count && batch->idle[i].count &&
+            !is_usable(batch, i))
+            box_emit_skip(batch->plan.readings.at[i].box,
+                          "it has no clock ticks, as when nothing is attached to it");
+    }
+}
+
+/* Takes off what the box would have counted anyway, in as many of its own ticks, and returns it. */
+static rate_t subtract_idle(const struct batch *batch, size_t reading, struct slope *slopes)
+{
+    size_t clock = clock_of(batch, reading);
+    s64 scale = slopes[clock].value * SCALE_ONE / batch->idle[clock].value;
+    struct slope idle = slope_constant(MAX(batch->idle[reading].value, 0) * scale / SCALE_ONE);
+
+    idle.count =
+        batch->idle[reading].count < MIN(LEAST_SAMPLES, slopes[reading].count) ? 0 : idle.count;
+    slope_add(&slopes[reading], &idle, -RATE_ONE, false);
+    return idle.value;
+}
+
+bool batch_measure(struct batch *batch, struct workload *workload, struct method method,
+                   struct slope *slopes)
+{
+    const struct plan *plan = &batch->plan;
+    struct arena arena = {0};
+    struct slope *readings = ARENA_NEW(&arena, struct slope, plan->readings.count);
+    rate_t *resting = ARENA_NEW(&arena, rate_t, batch->count);
+    unsigned *added = ARENA_NEW(&arena, unsigned, batch->count);
+    bool good = slopes_measure(batch->scope->sampler, plan, workload, method, readings);
+
+    memset(slopes, 0, batch->count * sizeof(*slopes));
+    for (size_t i = 0; good && i < plan->readings.count; i++) {
+        size_t request = plan->readings.at[i].request;
+
+        if (request >= batch->count || !is_usable(batch, i))
+            continue;
+        if (plan->readings.at[i].box)
+            resting[request] += subtract_idle(batch, i, readings);
+        batch->resting[request] = MAX(batch->resting[request], resting[request]);
+        slope_add(&slopes[request], &readings[i], RATE_ONE, !added[request]++);
+    }
+    arena_release(&arena);
+    return good;
+}

@@ -1,0 +1,254 @@
+/*
+ * All rounds usually run in one job. But another socket's MSRs answer only to its own CPUs, and
+ * firmware runs one job at a time. Their counters are then left running, and each step is a job.
+ */
+#include "lib/measure/rounds.h"
+
+/* At one run. One that is longer than the time between SMIs is hit however often it is retaken. */
+#define ATTEMPTS           12
+#define NANOBENCH_ATTEMPTS 8
+
+/* Iterations that warm all but the last-level cache, which keeps its lines from pass to pass. */
+#define REWARMING 32768
+
+#define NARROW_BITS 32
+
+static struct executor *counters_of(const struct rounds *rounds)
+{
+    return &(rounds->far ? rounds->far : rounds->trial)->executor;
+}
+
+/* Does `step` on the workload's CPU. */
+static bool near(struct rounds *rounds, void (*step)(void *))
+{
+    if (!rounds->far)
+        step(rounds);
+    else if (!rounds->failed && !trial_job(rounds->trial, step, rounds))
+        rounds->failed = true;
+    return !rounds->failed;
+}
+
+static bool far(struct rounds *rounds, void (*step)(void *))
+{
+    if (rounds->far && !rounds->failed && !job_run(rounds->far->cpu, step, rounds))
+        rounds->failed = true;
+    return !rounds->failed;
+}
+
+static struct routine routine_for(const struct rounds *rounds, struct run_length length)
+{
+    return (struct routine){&rounds->sampling->workload->benchmark->snippet, length.copies,
+                            length.loop_count, .user = rounds->user_mode,
+                            .window.sampled = rounds->sampled};
+}
+
+static void run_idle(struct rounds *rounds, struct routine routine, size_t iterations)
+{
+    struct workload *workload = rounds->sampling->workload;
+
+    trial_build(rounds->trial, 0, &routine, false);
+    workload_prepare(workload, iterations);
+    rounds->failed |= !trial_idle(rounds->trial, &routine, &workload->registers);
+}
+
+/* The one-time init, and one run that is long enough to bring the layout to its steady state. */
+static void warm_layout(void *argument)
+{
+    struct rounds *rounds = argument;
+    struct workload *workload = rounds->sampling->workload;
+    const struct snippet *snippet = &workload->benchmark->snippet;
+    struct run_length length = rounds->sampling->lengths[0];
+
+    if (!workload->started && snippet->parts[PART_ONE_TIME_INIT].size)
+        run_idle(rounds, (struct routine){snippet, .one_time = true}, length.iterations);
+    length.iterations = workload->started ? MIN(workload->warm_up, REWARMING) : workload->warm_up;
+    if (length.loop_count)
+        length.loop_count = length.iterations / length.copies + 1;
+    if (length.iterations && !rounds->failed)
+        run_idle(rounds, routine_for(rounds, length), length.iterations);
+}
+
+/* Lengths that differ only in the count register share a routine, as do those taken in turn. */
+static unsigned slot_of(const struct rounds *rounds)
+{
+    return rounds->sampling->workload->copies[rounds->point] ? rounds->point : 0;
+}
+
+static void build(void *argument)
+{
+    struct rounds *rounds = argument;
+    struct routine *routine = &rounds->routines[slot_of(rounds)];
+
+    *routine = routine_for(rounds, rounds->sampling->lengths[rounds->point]);
+    trial_build(rounds->trial, slot_of(rounds), routine, true);
+}
+
+static void prepare(void *argument)
+{
+    const struct rounds *rounds = argument;
+
+    workload_prepare(rounds->sampling->workload,
+                     rounds->sampling->lengths[rounds->point].iterations);
+}
+
+static void run(void *argument)
+{
+    struct rounds *rounds = argument;
+
+    rounds->failed |= !trial_run(rounds->trial, &rounds->routines[slot_of(rounds)],
+                                 &rounds->sampling->workload->registers);
+}
+
+static void start_far(void *argument)
+{
+    struct rounds *rounds = argument;
+
+    rounds->failed |= !executor_start(counters_of(rounds), true);
+}
+
+static void stop_far(void *argument)
+{
+    struct rounds *rounds = argument;
+
+    rounds->failed |= !executor_stop(counters_of(rounds));
+}
+
+static bool run_once(struct rounds *rounds)
+{
+    bool good = near(rounds, prepare) && far(rounds, start_far) && near(rounds, run) &&
+                far(rounds, stop_far);
+
+    rounds->disturbed = rounds->trial->executor.disturbed || counters_of(rounds)->disturbed;
+    return good;
+}
+
+static bool run_unrecorded(struct rounds *rounds, u64 runs)
+{
+    while (runs-- && run_once(rounds))
+        continue;
+    return !rounds->failed;
+}
+
+/* Adds up the pieces of one count. It stops early if an SMI hits one. */
+static bool take_count(struct rounds *rounds, size_t round)
+{
+    const struct executor *executor = counters_of(rounds);
+    const u64 *readings = rounds->trial->runner->readings;
+
+    rounds->disturbed = false;
+    for (size_t piece = 0; piece < rounds->sampling->pieces && !rounds->disturbed; piece++) {
+        if (!run_once(rounds))
+            return false;
+        for (size_t i = 0; i < executor->program->reads.count; i++) {
+            const struct reg_read *read = &executor->program->reads.at[i];
+            u64 count = rounds->sampled ? readings[1] - readings[0] : executor->counts[i];
+            s64 *total = &rounds->series[i].counts[rounds->point][round];
+
+            *total = (s64)((piece ? (u64)*total : 0) + count);
+            if (read->bits <= NARROW_BITS && count >> (read->bits - 1) && !rounds->disturbed)
+                rounds->overrun = read;
+        }
+    }
+    return true;
+}
+
+/* False if every attempt was disturbed, or on a failure. */
+static bool take_clean_count(struct rounds *rounds, size_t round)
+{
+    struct disturbance *disturbance = &rounds->sampler->disturbance;
+    bool nanobench = rounds->sampling->length_by_length;
+
+    for (unsigned attempt = 1; take_count(rounds, round); attempt++) {
+        disturbance->runs++;
+        if (!rounds->disturbed)
+            return true;
+        if (nanobench && attempt == NANOBENCH_ATTEMPTS) {
+            disturbance->kept++;
+            return true;
+        }
+        disturbance->dropped++;
+        /* The handler has evicted some of the working set. */
+        if (attempt == ATTEMPTS || !run_unrecorded(rounds, !nanobench))
+            break;
+    }
+    return false;
+}
+
+static void take_length_by_length(struct rounds *rounds, bool first)
+{
+    const struct sampling *sampling = rounds->sampling;
+
+    rounds->point = sampling->points - 1;
+    if (first && sampling->initial_warm_ups && near(rounds, build))
+        run_unrecorded(rounds, sampling->initial_warm_ups);
+    for (rounds->point = 0; rounds->point < sampling->points && !rounds->failed; rounds->point++) {
+        if (!near(rounds, build) || !run_unrecorded(rounds, sampling->warm_ups))
+            return;
+        for (rounds->taken = 0; rounds->taken < sampling->rounds; rounds->taken++) {
+            if (!take_clean_count(rounds, rounds->taken))
+                return;
+        }
+    }
+}
+
+static void take_round_by_round(struct rounds *rounds)
+{
+    const struct sampling *sampling = rounds->sampling;
+
+    /* The warm-up runs bring each routine, and the gate's data, into the caches. */
+    for (rounds->point = 0; rounds->point < sampling->points; rounds->point++) {
+        if (slot_of(rounds) == rounds->point && near(rounds, build))
+            run_unrecorded(rounds, sampling->warm_ups);
+    }
+    for (size_t round = 0; round < sampling->rounds && !rounds->failed; round++) {
+        rounds->point = 0;
+        while (rounds->point < sampling->points && take_clean_count(rounds, rounds->taken))
+            rounds->point++;
+        rounds->taken += rounds->point == sampling->points;
+    }
+}
+
+static void take_all(void *argument)
+{
+    struct rounds *rounds = argument;
+    struct workload *workload = rounds->sampling->workload;
+    bool first = !workload->started;
+
+    if (!near(rounds, warm_layout))
+        return;
+    workload->started = true;
+    if (rounds->sampling->length_by_length)
+        take_length_by_length(rounds, first);
+    else
+        take_round_by_round(rounds);
+}
+
+static void open_far(void *argument)
+{
+    struct rounds *rounds = argument;
+
+    rounds->failed |= !executor_open(counters_of(rounds));
+}
+
+static void close_far(void *argument)
+{
+    executor_close(counters_of(argument));
+}
+
+bool rounds_take(struct rounds *rounds)
+{
+    const struct sampling *sampling = rounds->sampling;
+    const struct program *program = counters_of(rounds)->program;
+
+    rounds->series = ARENA_NEW(program->arena, struct series, program->reads.count);
+    for (size_t i = 0; i < program->reads.count; i++) {
+        for (unsigned point = 0; point < sampling->points; point++)
+            rounds->series[i].counts[point] = ARENA_NEW(program->arena, s64, sampling->rounds);
+    }
+    if (!rounds->far)
+        return trial_job(rounds->trial, take_all, rounds);
+    if (far(rounds, open_far))
+        take_all(rounds);
+    return job_run(rounds->far->cpu, close_far, rounds) &&
+           executor_report(program->arena, counters_of(rounds)) && !rounds->failed;
+}

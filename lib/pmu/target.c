@@ -1,0 +1,120 @@
+#include "lib/pmu/target.h"
+
+#include "lib/base/format.h"
+#include "lib/base/lines.h"
+#include "lib/base/text.h"
+#include "lib/hw/job.h"
+#include "lib/tables/table_cache.h"
+
+struct hardware {
+    const model_list *models;
+    struct cpu cpu;
+    struct pmu pmu;
+    const char *no_pmu;
+};
+
+/* The boot CPU as last probed, for commands that promise to touch no register. */
+static struct hardware boot_hardware;
+
+static void probe(void *argument)
+{
+    struct hardware *hardware = argument;
+    const struct cpu *cpu = &hardware->cpu;
+
+    arch_identify(&hardware->cpu);
+
+    const struct model *model = model_of(hardware->models, cpu);
+    hardware->pmu.backend = backend_named(model ? model->backend : cpu->backend);
+    hardware->no_pmu = hardware->pmu.backend ? arch_probe(cpu, &hardware->pmu)
+                                             : "pmukit has no back-end for this processor";
+}
+
+static bool find_hardware(const struct target_choice *choice, struct hardware *hardware)
+{
+    bool boot_cpu = choice->cpu == platform_boot_cpu();
+
+    if (!choice->probe && boot_cpu && boot_hardware.models) {
+        *hardware = boot_hardware;
+        return true;
+    }
+    if (!job_run(choice->cpu, probe, hardware))
+        return false;
+    if (boot_cpu)
+        boot_hardware = *hardware;
+    return true;
+}
+
+/* Has the target describe the chosen model, in place of the CPU's own. */
+static bool adopt_model(struct arena *arena, const model_list *models,
+                        const struct target_choice *choice, struct target *target)
+{
+    const char *name = choice->model ? choice->model : target_model_name(target);
+    const struct backend *own = target->pmu.backend;
+
+    target->model = model_named(arena, models, name, choice->pmu);
+    if (!target->model)
+        return false;
+    if (choice->probe && !choice->pmu && target->model->pmu && target->cpu.core_type) {
+        target->model = model_named(arena, models, name, target->cpu.core_type);
+        if (!target->model)
+            return false;
+    }
+
+    const struct backend *backend = backend_named(target->model->backend);
+    if (!backend)
+        return bad_input("%s needs the %s back-end, which this pmukit lacks", name,
+                         target->model->backend);
+    if (choice->probe && !target->no_pmu && backend != own)
+        return bad_input("%s has an %s PMU, but this CPU has an %s one", name, backend->name,
+                         own->name);
+    if (!choice->probe)
+        target->no_pmu = "the model is not this CPU";
+    target->pmu.backend = backend;
+    return true;
+}
+
+bool target_open(struct arena *arena, const struct target_choice *choice, struct target *target)
+{
+    const model_list *models = models_get();
+    struct hardware hardware = {models, .cpu.index = choice->cpu};
+
+    if (!models || !find_hardware(choice, &hardware))
+        return false;
+    *target = (struct target){hardware.cpu, model_of(models, &hardware.cpu), hardware.no_pmu,
+                              hardware.pmu, .table.arena = arena};
+    if ((choice->model || choice->pmu) && !adopt_model(arena, models, choice, target))
+        return false;
+
+    if (target->model)
+        target->pmu.name = target->model->pmu;
+    else if (target->cpu.hybrid)
+        target->pmu.name = target->cpu.core_type;
+    if (!target->pmu.name)
+        target->pmu.name = "cpu";
+    target->table.pmu = (struct pmu){.backend = target->pmu.backend, .name = target->pmu.name};
+    return table_cache_get(target->model, &target->table);
+}
+
+bool target_load_file(struct target *target, const char *path)
+{
+    u64 before = target->table.hash;
+    struct bytes content;
+
+    if (!file_read(target->table.arena, FILE_OF_USER, path, &content) ||
+        !table_load(&target->table, path, content))
+        return false;
+    if (target->table.hash == before)
+        warn("'%s' has no line for this PMU, so it changes nothing", path);
+    return true;
+}
+
+void target_settle(struct target *target)
+{
+    if (target->no_pmu)
+        target->pmu = target->table.pmu;
+    else
+        target->pmu.features |= target->table.pmu.features & target->pmu.backend->table_features &
+                                ~target->pmu.ruled_out;
+    target->pmu.counters &= ~target->table.broken;
+    table_apply_geometry(&target->table, &target->cpu);
+}

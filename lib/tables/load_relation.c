@@ -1,0 +1,112 @@
+/* The table line that relates events to one another. */
+#include "lib/base/text.h"
+#include "lib/tables/loader.h"
+
+#define LIMIT_TERMS       64
+#define LIMIT_COEFFICIENT (1000 * RATE_ONE)
+
+/* Where the term ends. Names have hyphens, so a minus stands alone; '/' encloses perf's terms. */
+static char *end_of_term(char *text)
+{
+    bool slashed = false;
+    char *c = text;
+
+    for (; *c; c++) {
+        slashed ^= *c == '/';
+        if (!slashed && (strchr("+=<>", *c) || (c > text && text_after(c - 1, " - "))))
+            break;
+    }
+    return c;
+}
+
+static bool parse_term(char *text, struct relation_term *term)
+{
+    bool scaled = strchr(text, '*');
+    const char *first = text_trim(text_split(&text, '*'));
+
+    term->event = scaled ? text_trim(text) : first;
+    if (!*first || !*term->event)
+        return bad_input("an event or a number is missing beside a sign");
+    if (parse_rate(first, &term->times))
+        term->event = scaled ? term->event : NULL;
+    else if (scaled)
+        return bad_input("'%s' is not a coefficient, as in '2 * EVENT'", first);
+    else
+        term->times = RATE_ONE;
+    if (term->event && !strchr(term->event, '/') &&
+        (strchr(term->event, ' ') || strchr(term->event, ',') || text_is_glob(term->event)))
+        return bad_input("'%s' is not one event; is a '+' missing?", term->event);
+    return !term->event || term->times <= LIMIT_COEFFICIENT ||
+           bad_input("a coefficient is at most %lld", LIMIT_COEFFICIENT / RATE_ONE);
+}
+
+static bool parse_relation(struct arena *arena, struct relation *relation)
+{
+    struct relation_term term = {0};
+    bool minus = false, events = false;
+
+    for (char *text = text_copy(arena, relation->text); text;) {
+        char *end = end_of_term(text), sign = *end;
+
+        *end = '\0';
+        if (!parse_term(text, &term))
+            return false;
+        if (relation->terms.count == LIMIT_TERMS)
+            return bad_input("a relation has at most %d terms", LIMIT_TERMS);
+        term.times = minus ? -term.times : term.times;
+        vec_push(arena, &relation->terms, term);
+        events |= !!term.event;
+        minus = sign == '-';
+        text = sign ? end + 1 : NULL;
+        if (!sign || !strchr("=<>", sign))
+            continue;
+        if (term.right || (sign != '=' && *text++ != '='))
+            return bad_input("a relation has exactly one of '=', '<=' and '>='");
+        term.right = true;
+        relation->comparison = sign == '='   ? COMPARE_EQUAL
+                               : sign == '<' ? COMPARE_AT_MOST
+                                             : COMPARE_AT_LEAST;
+    }
+    return (term.right && events) ||
+           bad_input(
+               "expected events and one of '=', '<=' and '>=' in quotes, as in \"A = B + C\"");
+}
+
+static bool parse_percentage(char *text, rate_t *share)
+{
+    rate_t percent;
+    const char *number = text_split(&text, '%');
+
+    if (!text || *text || !parse_rate(number, &percent) || percent >= 100 * RATE_ONE)
+        return bad_input("field 'within': expected a percentage below 100, such as 5%%");
+    *share = percent / 100;
+    return true;
+}
+
+bool load_relation(struct loader *loader)
+{
+    static const struct field_spec specs[] = {{"within", AS_TEXT, .offset = 0}, {0}};
+    struct table *table = loader->root;
+    struct relation relation = {loader->words.at[1],
+                                loader->words.count > 2 ? loader->words.at[2] : "0",
+                                .place = loader->place, .source = table->sources};
+    char *within = NULL;
+
+    if (!loader_check_name(relation.name, " *?", "patterns") ||
+        !parse_relation(table->arena, &relation) ||
+        !loader_fields(loader, specs, &within, NULL, 3) ||
+        (within && !parse_percentage(within, &relation.within)))
+        return false;
+
+    size_t position = index_find(&table->relation_index, relation.name);
+    if (position == NOT_FOUND) {
+        index_add(table->arena, &table->relation_index, relation.name, table->relations.count);
+        vec_push(table->arena, &table->relations, relation);
+        return true;
+    }
+
+    struct relation *old = &table->relations.at[position];
+    table_note_override(table, (struct repeat){old->name, old->place, old->source});
+    *old = relation;
+    return true;
+}

@@ -1,0 +1,203 @@
+/* Sums of quantities from text, and as text. */
+#include "lib/base/format.h"
+#include "lib/base/sort.h"
+#include "lib/base/text.h"
+#include "lib/tables/quantity.h"
+
+#define LIMIT_COEFFICIENT (1000 * RATE_ONE)
+#define LIMIT_NESTING     8 /* of parts within wholes; it also ends a circle */
+
+typedef VEC(struct addend) addend_list;
+
+/* One of "a", "2*a" and "a?". */
+static const char *parse_addend(struct arena *arena, const struct quantities *quantities,
+                                char *text, addend_list *addends)
+{
+    const char *coefficient = strchr(text, '*') ? text_trim(text_split(&text, '*')) : "1";
+    char *name = text_trim(text);
+    bool optional = *name && name[strlen(name) - 1] == '?';
+    rate_t times;
+
+    if (optional)
+        name[strlen(name) - 1] = '\0';
+    if (!parse_rate(coefficient, &times) || !times || times > LIMIT_COEFFICIENT)
+        return format(arena, "'%s' is not a coefficient above 0 and up to %lld, as in '2*loads'",
+                      coefficient, LIMIT_COEFFICIENT / RATE_ONE);
+
+    const struct quantity *quantity = quantity_find(quantities, name);
+    if (!quantity)
+        return format(arena, "unknown quantity '%s'%s", name,
+                      quantity_suggestion(arena, quantities, name));
+    vec_for_each (part, &quantity->sum) {
+        rate_t product = rate_times(part->times, times);
+
+        if (!product || product > LIMIT_COEFFICIENT || addends->count == LIMIT_QUANTITIES)
+            return format(arena, "with '%s', the sum or a coefficient is past its limit", name);
+        vec_push(arena, addends,
+                 (struct addend){part->quantity, product, optional || part->optional});
+    }
+    return NULL;
+}
+
+static bool addend_before(const void *a, const void *b)
+{
+    return ((const struct addend *)a)->quantity < ((const struct addend *)b)->quantity;
+}
+
+const char *sum_parse(struct arena *arena, const struct quantities *quantities, const char *text,
+                      struct sum *sum)
+{
+    addend_list all = {0}, twice = {0};
+    size_t kept = 0;
+
+    for (char *rest = text_copy(arena, text); rest;) {
+        const char *wrong = parse_addend(arena, quantities, text_split(&rest, '+'), &all);
+
+        if (wrong)
+            return wrong;
+    }
+    sort(all.at, all.count, sizeof(*all.at), addend_before);
+    vec_for_each (addend, &all) {
+        struct addend *last = kept ? &all.at[kept - 1] : NULL;
+
+        /* Naming an optional part again settles that it is counted. */
+        if (!last || last->quantity != addend->quantity)
+            all.at[kept++] = *addend;
+        else if (last->optional != addend->optional)
+            *last = last->optional ? *addend : *last;
+        else if (!twice.count || twice.at[twice.count - 1].quantity != addend->quantity)
+            vec_push(arena, &twice, (struct addend){addend->quantity, .times = RATE_ONE});
+    }
+    *sum = (struct sum){all.at, kept};
+    return twice.count ? format(arena, "'%s' counts %s twice", text,
+                                sum_phrase(arena, quantities, (struct sum){twice.at, twice.count}))
+                       : NULL;
+}
+
+/* A quantity of the sum that takes in all or some of this one, or NULL. */
+static const struct quantity *whole_in(const struct quantities *quantities,
+                                       const struct quantity *part, struct sum sum)
+{
+    for (unsigned depth = 0; depth < LIMIT_NESTING && part->whole.count; depth++) {
+        vec_for_each (whole, &part->whole) {
+            if (sum_find(sum, whole->quantity))
+                return quantity_of(quantities, whole);
+        }
+        part = quantity_of(quantities, part->whole.at);
+    }
+    return NULL;
+}
+
+const char *sum_overlap(struct arena *arena, const struct quantities *quantities, struct sum sum)
+{
+    vec_for_each (addend, &sum) {
+        const struct quantity *part = quantity_of(quantities, addend);
+        const struct quantity *whole = whole_in(quantities, part, sum);
+
+        if (whole)
+            return format(arena, "counts %s twice, since '%s' is a part of '%s'", part->desc,
+                          part->name, whole->name);
+    }
+    return NULL;
+}
+
+/* How a sum is spelled: names[i] stands for addend i and, if it is a named sum, for later ones. */
+struct spelling {
+    const struct quantities *quantities;
+    struct sum sum;
+    bool in_words;
+    bool foreign; /* the sum has absent quantities, so those matter too */
+    const struct quantity **names;
+};
+
+/* How many addends the named sum can stand for, or 0 if it does not fit. */
+static size_t fit(const struct spelling *spelling, const struct quantity *named)
+{
+    const struct addend *first = NULL;
+    size_t count = 0;
+
+    vec_for_each (part, &named->sum) {
+        const struct addend *addend = sum_find(spelling->sum, part->quantity);
+        bool loose = spelling->in_words && part->optional;
+
+        if (!addend &&
+            (loose || (!spelling->foreign && quantity_of(spelling->quantities, part)->absent)))
+            continue;
+        if (!addend || spelling->names[addend - spelling->sum.at] || part->times != RATE_ONE)
+            return 0;
+        first = first ? first : addend;
+        if (addend->times != first->times ||
+            (!loose && addend->optional != (part->optional || first->optional)))
+            return 0;
+        count++;
+    }
+    return count;
+}
+
+static bool use_largest_named_sum(struct spelling *spelling)
+{
+    const struct quantity *best = NULL;
+    size_t most = 1;
+
+    vec_for_each (named, &spelling->quantities->list) {
+        size_t count = named->basic ? 0 : fit(spelling, named);
+
+        if (count > most) {
+            most = count;
+            best = named;
+        }
+    }
+    for (size_t i = 0; best && i < spelling->sum.count; i++) {
+        if (sum_find(best->sum, spelling->sum.at[i].quantity))
+            spelling->names[i] = best;
+    }
+    return best;
+}
+
+static const char *spell(struct arena *arena, const struct quantities *quantities, struct sum sum,
+                         bool in_words)
+{
+    struct spelling spelling = {quantities, sum, in_words,
+                                .names = ARENA_NEW(arena, const struct quantity *, sum.count)};
+    VEC(const char *) items = {0};
+    struct buffer text = {.arena = arena};
+
+    vec_for_each (addend, &sum)
+        spelling.foreign |= quantity_of(quantities, addend)->absent;
+    while (sum.count > 1 && use_largest_named_sum(&spelling))
+        continue;
+    for (size_t i = 0; i < sum.count; i++) {
+        const struct addend *addend = &sum.at[i];
+        const struct quantity *name = spelling.names[i];
+        bool said = false;
+
+        for (size_t earlier = 0; name && earlier < i; earlier++)
+            said |= spelling.names[earlier] == name;
+        if (said)
+            continue;
+        name = name ? name : quantity_of(quantities, addend);
+
+        const char *times = addend->times == RATE_ONE
+                                ? ""
+                                : format(arena, "%s%s", format_rate(arena, addend->times, 6),
+                                         in_words ? " times " : "*");
+        vec_push(
+            arena, &items,
+            in_words
+                ? format(arena, "%s%s%s", addend->optional ? "perhaps " : "", times, name->desc)
+                : format(arena, "%s%s%s", times, name->name, addend->optional ? "?" : ""));
+    }
+    for (size_t i = 0; i < items.count; i++)
+        buffer_item(&text, !in_words ? "+" : i + 1 < items.count ? ", " : " and ", items.at[i]);
+    return buffer_text(&text);
+}
+
+const char *sum_name(struct arena *arena, const struct quantities *quantities, struct sum sum)
+{
+    return spell(arena, quantities, sum, false);
+}
+
+const char *sum_phrase(struct arena *arena, const struct quantities *quantities, struct sum sum)
+{
+    return spell(arena, quantities, sum, true);
+}

@@ -1,0 +1,128 @@
+#include "lib/tables/table_cache.h"
+
+#include "lib/base/format.h"
+#include "lib/base/text.h"
+#include "lib/tables/box_type.h"
+#include "lib/tables/loader.h"
+
+struct entry {
+    const struct model *model;
+    struct arena arena;
+    struct table table;
+    struct loader loader; /* of the typed lines, which together are one table */
+    size_t typed;         /* how many of them it has seen */
+};
+
+struct typed_line {
+    const struct backend *backend;
+    const char *text;
+};
+
+static struct arena lasting;
+static VEC(struct entry *) entries;
+static VEC(struct typed_line) typed_lines;
+
+static bool load_builtin(struct table *table, const char *name)
+{
+    const struct builtin_table *builtin = builtin_named(name);
+
+    table->builtin = true;
+
+    bool good = builtin &&
+                table_load(table, format(table->arena, "built-in %s.tbl", name), builtin->content);
+    table->builtin = false;
+    return good;
+}
+
+static bool load_model(const struct model *model, struct table *table)
+{
+    const char *path =
+        format(table->arena, "events/%s.tbl", model->catalogue ? model->catalogue : model->name);
+    struct bytes catalogue;
+
+    if (!file_read_optional(table->arena, FILE_OF_KIT, path, &catalogue) ||
+        (catalogue.data && !table_load(table, path, catalogue)))
+        return false;
+    for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
+        if (!load_builtin(table, text_split(&rest, ',')))
+            return false;
+    }
+    if (table->uncore)
+        table->uncore->catalogue = format(table->arena, "events/%s-uncore.tbl", model->name);
+    return true;
+}
+
+/* What fails to load is not kept, so that each command reports it. */
+static struct entry *load(const struct model *model, const struct pmu *pmu)
+{
+    struct entry *entry = ARENA_NEW(&lasting, struct entry, 1);
+    struct table *table = &entry->table;
+
+    entry->model = model;
+    entry->loader = (struct loader){table, .table = table};
+    *table = (struct table){&entry->arena, .pmu = {.backend = pmu->backend, .name = pmu->name}};
+    if (!load_builtin(table, "benchmarks") ||
+        (pmu->backend &&
+         (!load_builtin(table, pmu->backend->name) || (model && !load_model(model, table))))) {
+        arena_release(&entry->arena);
+        return NULL;
+    }
+    table->sources++;
+    vec_push(&lasting, &entries, entry);
+    return entry;
+}
+
+static bool load_typed(struct entry *entry, const char *text)
+{
+    entry->loader.place = (struct place){"pasted lines", (unsigned)entry->typed + 1};
+    return loader_line(&entry->loader, text_copy(&entry->arena, text));
+}
+
+static struct entry *entry_for(const struct model *model, const struct pmu *pmu)
+{
+    struct entry *entry = NULL;
+
+    vec_for_each (each, &entries) {
+        const struct pmu *own = &(*each)->table.pmu;
+
+        if ((*each)->model == model && own->backend == pmu->backend &&
+            text_equal(own->name, pmu->name))
+            entry = *each;
+    }
+    if (!entry)
+        entry = load(model, pmu);
+    for (; entry && entry->typed < typed_lines.count; entry->typed++) {
+        const struct typed_line *line = &typed_lines.at[entry->typed];
+        struct place outer =
+            place_enter((struct place){"pasted lines", (unsigned)entry->typed + 1});
+
+        if (line->backend == pmu->backend)
+            load_typed(entry, line->text);
+        place_enter(outer);
+    }
+    return entry;
+}
+
+bool table_cache_get(const struct model *model, struct table *table)
+{
+    const struct entry *entry = entry_for(model, &table->pmu);
+    struct arena *arena = table->arena;
+
+    if (!entry)
+        return false;
+    *table = entry->table;
+    table->arena = arena;
+    table->shared = true;
+    return true;
+}
+
+bool table_cache_add_line(const struct model *model, const struct pmu *pmu, const char *line)
+{
+    struct entry *entry = entry_for(model, pmu);
+
+    if (!entry || !load_typed(entry, line))
+        return false;
+    vec_push(&lasting, &typed_lines, (struct typed_line){pmu->backend, text_copy(&lasting, line)});
+    entry->typed++;
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Each model's tables are read once, and then kept with the lines that were typed at the prompt. */
+#pragma once
+
+#include "lib/tables/model.h"
+
+/*
+ * Makes `table` a shared copy of the tables for `model`, which may be NULL. Start it with `arena`,
+ * and the back-end, if there is one, and name in `pmu`. False if an error was reported.
+ */
+bool table_cache_get(const struct model *model, struct table *table);
+
+/* Adds a line to those tables and, once they are used, to all others of that back-end. */
+bool table_cache_add_line(const struct model *model, const struct pmu *pmu, const char *line);

@@ -207,6 +207,14 @@ static void on_atomic_access(unsigned index, uint32_t info, uint64_t address, vo
         follow_access(cpu, site, AGENT_STORE, address, bytes);
 }
 
+static void ignore_access(unsigned index, uint32_t info, uint64_t address, void *data)
+{
+    (void)index;
+    (void)info;
+    (void)address;
+    (void)data;
+}
+
 /* QEMU makes no access for most hints, so the address comes from the registers. */
 static void on_hint(unsigned index, void *data)
 {
@@ -280,6 +288,13 @@ static void watch(struct qemu_plugin_insn *insn, struct site *site)
 {
     enum memory_use use = site->is.use;
 
+    /*
+     * QEMU 7.2 may leave an earlier instruction's callback in force, and would give it the load that
+     * it makes for icbi. A callback of the hint's own takes that one's place.
+     */
+    if (use == USE_HINT)
+        qemu_plugin_register_vcpu_mem_cb(insn, ignore_access, QEMU_PLUGIN_CB_NO_REGS,
+                                         QEMU_PLUGIN_MEM_RW, NULL);
     if (site->is.trap || use == USE_HINT)
         qemu_plugin_register_vcpu_insn_exec_cb(insn, site->is.trap ? on_trap : on_hint,
                                                QEMU_PLUGIN_CB_NO_REGS, site);

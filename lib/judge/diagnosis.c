@@ -86,8 +86,7 @@ static struct sum find_movable(const struct evidence *evidence)
     return movable;
 }
 
-/* Adds or removes one quantity at a time, for as long as that helps. `family` may be NULL for all.
- */
+/* Adds or removes one quantity at a time, while that helps. `family` may be NULL for all. */
 static struct fit climb(const struct evidence *evidence, struct sum start, const char *family)
 {
     struct fit best = try_sum(evidence, start);
@@ -134,14 +133,30 @@ static void consider(const struct evidence *evidence, struct fit fit, struct fit
         *best = fit;
 }
 
+/* By-products have wide ranges, and would explain much that they did not cause. */
+static struct sum without_by_products(const struct evidence *evidence, struct sum sum)
+{
+    struct sum rest = sum;
+
+    vec_for_each (addend, &sum) {
+        if (quantity_of(evidence->quantities, addend)->by_product &&
+            !sum_find(evidence->claim, addend->quantity))
+            rest = sum_with(evidence->arena, rest, (struct addend){.quantity = addend->quantity});
+    }
+    return rest;
+}
+
 /* The sum that explains the row on every benchmark, nearest to the claim, or an empty one. */
-static struct sum find_sum(const struct evidence *evidence)
+static struct sum find_sum(const struct evidence *evidence, bool by_products)
 {
     struct fit best = {0};
 
     vec_for_each (named, &evidence->quantities->list) {
-        if (sum_common(evidence->arena, named->sum, evidence->movable).count)
-            consider(evidence, try_sum(evidence, without_absent(evidence, named->sum)), &best);
+        if (!sum_common(evidence->arena, named->sum, evidence->movable).count)
+            continue;
+
+        struct sum sum = without_absent(evidence, named->sum);
+        consider(evidence, try_sum(evidence, by_products ? sum : without_by_products(evidence, sum)), &best);
     }
     consider(evidence,
              climb(evidence, evidence->claim, sum_family(evidence->quantities, evidence->claim)),
@@ -250,9 +265,13 @@ static struct diagnosis explain(struct evidence *evidence)
     struct sum present = without_absent(evidence, evidence->claim);
 
     evidence->claim = present.count ? present : evidence->claim;
-    evidence->movable = find_movable(evidence);
 
-    struct sum real = find_sum(evidence);
+    struct sum movable = find_movable(evidence);
+    evidence->movable = without_by_products(evidence, movable);
+
+    struct sum real = find_sum(evidence, false);
+    evidence->movable = movable;
+    real = real.count ? real : find_sum(evidence, true);
     if (real.count && distance(evidence, real))
         return describe_difference(evidence, real);
 

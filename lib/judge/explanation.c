@@ -29,11 +29,13 @@ static const char *right_code(struct arena *arena, const struct survey *survey,
     const struct quantities *quantities = survey_quantities(survey);
     const struct event *failed = &request->event;
 
-    for (unsigned generic = 0; generic < 2; generic++) {
+    /* The very claim comes before a like one, and a vendor's name before a generic one. */
+    for (unsigned rank = 0; rank < 4; rank++) {
         vec_for_each (written, &table->events) {
             struct event event;
 
-            if (!!written->target == generic && table_resolve(table, written, &event) &&
+            if (table_resolve(table, written, &event) &&
+                rank == 2U * !sum_equal(failed->claim, event.claim) + !!written->target &&
                 sum_alike(quantities, failed->claim, event.claim) && !event.unsupported &&
                 !same_encoding(&event, failed) && !has_failed(arena, survey, agenda, &event))
                 return format(arena, "; for this claim the tables have 0x%llx (%s)", event.config,
@@ -81,6 +83,8 @@ const char *explain_failure(struct arena *arena, const struct survey *survey,
                       backend->counter_name(arena, row_counter(survey, row)),
                       row_never_moves(survey, row) ? "dead" : "at fault", text,
                       backend->counter_name(arena, row_counter(survey, subject->elsewhere)));
+    if (request_counts_cycles(survey->scope.sampler->target, &subject->request))
+        text = format(arena, "%s; with a counter mask it counts cycles, not occurrences", text);
     return format(arena, "%s%s%s%s%s%s", text, right_code(arena, survey, agenda, &subject->request),
                   event->errata ? "; the vendor notes errata " : "",
                   event->errata ? event->errata : "",

@@ -96,8 +96,7 @@ static void judge_other_ring(struct arena *arena, const struct survey *survey,
     judgement_add(arena, judgement, check);
 }
 
-/* Counting too few is no fault of the event's while a box that may have the rest is out of sight.
- */
+/* Too few counts are not the event's fault if a skipped box may have the rest. */
 static const char *blind_spot(struct arena *arena, const struct scope *scope,
                               const struct subject *subject, const struct judgement *judgement)
 {
@@ -198,10 +197,9 @@ void report_relation(struct validation *validation, const struct survey *survey,
 void validation_remarks(const struct validation *validation)
 {
     if (validation->noise.checks)
-        note("the machine is noisy: %llu checks passed with more counts than their benchmark "
-             "causes, "
-             "as wrong-path traffic does; the most was %s for each iteration, by %s on %s",
-             (u64)validation->noise.checks,
+        note("the machine is noisy: %llu check%s passed with more counts than the benchmark "
+             "causes, as wrong-path traffic does; the most was %s for each iteration, by %s on %s",
+             (u64)validation->noise.checks, plural(validation->noise.checks),
              format_rate(validation->arena, validation->noise.most, 3), validation->noise.event,
              validation->noise.benchmark);
     sampler_report(validation->sampler, validation->arena);

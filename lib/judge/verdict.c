@@ -41,13 +41,11 @@ static void consult_errata(struct arena *arena, const struct target *target,
 /* Such an event counts cycles, which equal a count only while there is one at most in each. */
 static bool counts_cycles_for(const struct survey *survey, const struct request *request)
 {
-    const struct backend *backend = request_pmu(survey->scope.sampler->target, request)->backend;
-    u64 config = request->event.config;
     bool builtin = false;
 
     vec_for_each (addend, &request->event.claim)
         builtin |= quantity_of(survey_quantities(survey), addend)->builtin;
-    return builtin && config & backend->threshold_mask && !(config & backend->edge_mask);
+    return builtin && request_counts_cycles(survey->scope.sampler->target, request);
 }
 
 /* Whether two checks expect different counts. Without that, a constant would pass. */

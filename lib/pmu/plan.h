@@ -49,6 +49,14 @@ static inline const struct pmu *request_pmu(const struct target *target,
     return request->box ? &request->box->table.pmu : &target->pmu;
 }
 
+/* Whether a counter mask makes it count cycles, in which the event occurs so often. */
+static inline bool request_counts_cycles(const struct target *target, const struct request *request)
+{
+    const struct backend *backend = request_pmu(target, request)->backend;
+
+    return request->event.config & backend->threshold_mask && !(request->event.config & backend->edge_mask);
+}
+
 static inline const struct table *request_table(const struct target *target,
                                                 const struct request *request)
 {

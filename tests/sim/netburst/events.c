@@ -117,6 +117,12 @@ static void add_queue_cycles(struct cpu *cpu, struct selection *selection)
         selection_add(selection, waiting);
 }
 
+/* uop_type only tags, and x87_FP_uop has nothing to count: the 32-bit kit runs no x87 code. */
+static bool counts_nothing(unsigned pair, unsigned select)
+{
+    return (pair == RAT_ESCR0 && select == 0x02) || (pair == FIRM_ESCR0 && select == 0x04);
+}
+
 void escr_signal(struct cpu *cpu, uint32_t address, struct selection *selection)
 {
     uint64_t escr = msr_value(cpu, address);
@@ -137,6 +143,6 @@ void escr_signal(struct cpu *cpu, uint32_t address, struct selection *selection)
         selection_add(selection, (struct source)SMC_CLEARS);
     else if (address == FSB_ESCR0 + 1 && select == 0x1a && !(OWN_WB_READS & ~mask))
         add_queue_cycles(cpu, selection);
-    else if (!selection->source_count && select && !(pair == RAT_ESCR0 && select == 0x02))
+    else if (!selection->source_count && select && !counts_nothing(pair, select))
         report_unmodelled("escr=%#x,event=%#x,mask=%#x", pair, select, mask);
 }

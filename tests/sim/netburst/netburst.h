@@ -5,6 +5,7 @@
 
 #define BSU_ESCR0  0x3a0
 #define FSB_ESCR0  0x3a2
+#define FIRM_ESCR0 0x3a4
 #define PMH_ESCR0  0x3ac
 #define BPU_ESCR0  0x3b2
 #define CRU_ESCR0  0x3b8

@@ -183,6 +183,10 @@ static void report(const struct exec *exec)
     if (disturbance->kept)
         warn("the results include %llu of those, for want of clean ones; try shorter runs",
              disturbance->kept);
+    vec_for_each (request, &exec->requests) {
+        if (request->rings == RING_USER && runner_is_privileged())
+            warn("'%s' counts only in user mode, but the code ran in kernel mode", request->label);
+    }
     if (exec->workload.runner->counter_may_wrap)
         warn("a run was long enough for a counter to wrap unseen; try shorter runs");
 }

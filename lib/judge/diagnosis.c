@@ -244,7 +244,10 @@ static struct diagnosis describe_difference(const struct evidence *evidence, str
                surplus = sum_less(arena, real, claim);
     struct buffer text = {.arena = arena};
 
-    if (!required(evidence, shared).count)
+    /* Benchmarks that leave the surplus open fit it with the claim or without. */
+    if (required(evidence, surplus).count && !try_sum(evidence, surplus).misfit)
+        real = surplus;
+    if (!required(evidence, sum_common(arena, real, claim)).count)
         return (struct diagnosis){
             format(arena, "follows %s, not %s", phrase(evidence, real), phrase(evidence, claim)),
             FOLLOWS_OTHERS};

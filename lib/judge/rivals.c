@@ -164,7 +164,7 @@ static const char *caveat_of(struct arena *arena, const struct inquiry *inquiry)
     if (others)
         buffer_item(&text, ", and ", format(arena, "without ruling out %s", others));
     if (text.length)
-        buffer_puts(&text, ", which no benchmark can force on this CPU");
+        buffer_printf(&text, ", which no benchmark can %s on this CPU", others ? "isolate" : "force");
     return text.text;
 }
 

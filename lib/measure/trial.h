@@ -1,4 +1,4 @@
-/* A trial runs routines under one register program. It is the only driver of the executor. */
+/* A trial runs routines under one register program, on one CPU. */
 #pragma once
 
 #include "lib/bench/runner.h"

@@ -6,6 +6,7 @@
 #define SMALLER(size) ((size) / 4 * 3)
 
 #define MOST_RIVALS 256
+#define MEMORY_COST 4 /* a step that goes to memory must rule out this many times more */
 
 /* What a wrong code is likely to count in place of the claim. */
 struct rival_list {
@@ -115,6 +116,15 @@ static bool may_come_next(const struct route *route, const struct step *step)
            step->bounds.allowed.low > route->steps[LEAD].bounds.allowed.high;
 }
 
+/* Such a step is slow, and wakes the events of every level on the way. */
+static bool goes_to_memory(const struct route *route, const struct step *step)
+{
+    const struct benchmark *benchmark = route->survey.workloads.at[step->benchmark].benchmark;
+
+    return benchmark->layout == LAYOUT_FLUSHED || benchmark->layout == LAYOUT_WALKS ||
+           (benchmark->layout == LAYOUT_CACHE && benchmark->level == LEVEL_BEYOND);
+}
+
 static bool add_best_step(struct route *route, struct rival_list *rivals)
 {
     struct step best = {0}, step;
@@ -126,7 +136,8 @@ static bool add_best_step(struct route *route, struct rival_list *rivals)
             continue;
 
         /* The lead and the control are needed even if they rule out no rival. */
-        size_t value = worth(route, &step, rivals) + (route->count <= CONTROL);
+        size_t value = (worth(route, &step, rivals) + (route->count <= CONTROL)) *
+                       (goes_to_memory(route, &step) ? 1 : MEMORY_COST);
         if (value > most) {
             most = value;
             best = step;

@@ -49,7 +49,11 @@ static bool open_scope(struct scan *scan, struct scope *scope)
         plan.sockets = BIT(plan.topology->home);
     }
     *scope = (struct scope){&scan->sampler, plan.topology, any.box ? plan.topology->home : 0};
-    return counters_ready(&scan->sampler, &plan, true);
+    stage_begin(scan, "counters", "");
+
+    bool good = counters_ready(&scan->sampler, &plan, true);
+    stage_end(scan);
+    return good;
 }
 
 static bool choose_counters(struct scan *scan)

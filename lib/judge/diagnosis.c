@@ -23,6 +23,7 @@ struct fit {
     struct sum sum;
     rate_t misfit;        /* how far the slopes lie outside the bounds, in all */
     unsigned unexplained; /* benchmarks where the event counts, but that leave the sum open */
+    size_t cost;          /* how far-fetched it is */
 };
 
 static bool is_evidence(const struct evidence *evidence, size_t benchmark)
@@ -123,17 +124,20 @@ static size_t distance(const struct evidence *evidence, struct sum sum)
            sum_less(evidence->arena, required(evidence, evidence->claim), sum).count;
 }
 
-static void consider(const struct evidence *evidence, struct fit fit, struct fit *best)
+/* A sum that is open wherever the claim fails would fit without explaining anything. */
+static bool bears_on_failure(const struct evidence *evidence, struct sum sum)
 {
-    if (fit.misfit || !required(evidence, fit.sum).count)
-        return;
-    if (!best->sum.count || fit.unexplained < best->unexplained ||
-        (fit.unexplained == best->unexplained &&
-         distance(evidence, fit.sum) < distance(evidence, best->sum)))
-        *best = fit;
+    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+        struct bounds claimed, bounds;
+
+        if (is_evidence(evidence, i) && bounds_on(evidence, i, evidence->claim, &claimed) &&
+            !in_range(claimed.allowed, evidence->row->slopes[i].value) &&
+            bounds_on(evidence, i, sum, &bounds))
+            return true;
+    }
+    return false;
 }
 
-/* By-products have wide ranges, and would explain much that they did not cause. */
 static struct sum without_by_products(const struct evidence *evidence, struct sum sum)
 {
     struct sum rest = sum;
@@ -146,9 +150,38 @@ static struct sum without_by_products(const struct evidence *evidence, struct su
     return rest;
 }
 
-/* The sum that explains the row on every benchmark, nearest to the claim, or an empty one. */
-static struct sum find_sum(const struct evidence *evidence, bool by_products)
+/*
+ * Each step away from the claim costs 2, and a sum that has a name is one step away at most.
+ * By-products cost more, since their wide ranges would explain much that they did not cause.
+ */
+static void consider(const struct evidence *evidence, struct fit fit, bool named, struct fit *best)
 {
+    if (fit.misfit || !required(evidence, fit.sum).count || !bears_on_failure(evidence, fit.sum))
+        return;
+
+    size_t steps = distance(evidence, fit.sum);
+    fit.cost = 2 * (named ? MIN(steps, 1) : steps);
+    if (without_by_products(evidence, fit.sum).count < fit.sum.count)
+        fit.cost += named ? 1 : 3;
+    if (!best->sum.count || fit.unexplained < best->unexplained ||
+        (fit.unexplained == best->unexplained &&
+         (fit.cost < best->cost || (fit.cost == best->cost && steps < distance(evidence, best->sum)))))
+        *best = fit;
+}
+
+static void consider_climbs(const struct evidence *evidence, struct fit *best)
+{
+    const char *family = sum_family(evidence->quantities, evidence->claim);
+
+    consider(evidence, climb(evidence, evidence->claim, family), false, best);
+    consider(evidence, climb(evidence, evidence->claim, NULL), false, best);
+    consider(evidence, climb(evidence, (struct sum){0}, NULL), false, best);
+}
+
+/* The likeliest sum that explains the row on every benchmark, or an empty one. */
+static struct sum find_sum(const struct evidence *evidence)
+{
+    struct evidence plain = *evidence;
     struct fit best = {0};
 
     vec_for_each (named, &evidence->quantities->list) {
@@ -156,13 +189,12 @@ static struct sum find_sum(const struct evidence *evidence, bool by_products)
             continue;
 
         struct sum sum = without_absent(evidence, named->sum);
-        consider(evidence, try_sum(evidence, by_products ? sum : without_by_products(evidence, sum)), &best);
+        consider(evidence, try_sum(evidence, without_by_products(evidence, sum)), true, &best);
+        consider(evidence, try_sum(evidence, sum), true, &best);
     }
-    consider(evidence,
-             climb(evidence, evidence->claim, sum_family(evidence->quantities, evidence->claim)),
-             &best);
-    consider(evidence, climb(evidence, evidence->claim, NULL), &best);
-    consider(evidence, climb(evidence, (struct sum){0}, NULL), &best);
+    plain.movable = without_by_products(evidence, evidence->movable);
+    consider_climbs(&plain, &best);
+    consider_climbs(evidence, &best);
     return best.sum;
 }
 
@@ -231,6 +263,24 @@ static const char *describe_peak(struct arena *arena, const struct survey *surve
                   format_rate(arena, row->slopes[peak].value, 3));
 }
 
+/* Whether the claim holds on most of the benchmarks that force it. */
+static bool mostly_holds(const struct evidence *evidence)
+{
+    size_t forcing = 0, holding = 0;
+
+    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+        struct bounds bounds;
+
+        if (is_evidence(evidence, i) && bounds_on(evidence, i, evidence->claim, &bounds)) {
+            bool holds = in_range(bounds.allowed, evidence->row->slopes[i].value);
+
+            forcing += bounds.ideal.low || !holds;
+            holding += bounds.ideal.low && holds;
+        }
+    }
+    return 4 * holding > 3 * forcing;
+}
+
 static const char *phrase(const struct evidence *evidence, struct sum sum)
 {
     return sum_phrase(evidence->arena, evidence->quantities, sum);
@@ -268,13 +318,9 @@ static struct diagnosis explain(struct evidence *evidence)
     struct sum present = without_absent(evidence, evidence->claim);
 
     evidence->claim = present.count ? present : evidence->claim;
+    evidence->movable = find_movable(evidence);
 
-    struct sum movable = find_movable(evidence);
-    evidence->movable = without_by_products(evidence, movable);
-
-    struct sum real = find_sum(evidence, false);
-    evidence->movable = movable;
-    real = real.count ? real : find_sum(evidence, true);
+    struct sum real = find_sum(evidence);
     if (real.count && distance(evidence, real))
         return describe_difference(evidence, real);
 
@@ -288,6 +334,10 @@ static struct diagnosis explain(struct evidence *evidence)
     if (real.count)
         return (struct diagnosis){format(arena, "has other coefficients: it counts %s",
                                          sum_name(arena, evidence->quantities, real)),
+                                  FOLLOWS_CLAIM};
+    if (mostly_holds(evidence))
+        return (struct diagnosis){format(arena, "follows %s, except where it failed; no known quantity explains the difference",
+                                         phrase(evidence, evidence->claim)),
                                   FOLLOWS_CLAIM};
     return (struct diagnosis){describe_peak(arena, evidence->survey, evidence->row),
                               FOLLOWS_NOTHING};

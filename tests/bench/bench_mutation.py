@@ -1,0 +1,36 @@
+"""Mutants of the claimed events: each one-bit change of the unit mask, and the next event numbers"""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from mutation import mutate
+
+# The skl and skx have one core, so the second stands for both.
+CASES = {
+    "skx": dict(machine="skx"),
+    "skx, uncore": dict(machine="skx", parents="UNC_*", prefix="UNC_"),
+    "icx": dict(machine="icx"),
+    "adl, P-core": dict(machine="adl"),
+    "adl, E-core": dict(machine="adl", cpu=1),
+    **{name: dict(machine=name) for name in ("zen3", "zen4", "p4", "power8", "power9", "power10")},
+}
+
+
+def report(title, fates):
+    survivors = [fate for fate in fates if fate.verdict == "pass" and fate.difference]
+    excuses = Counter("equivalent" if "has that claim" in fate.excuse else "undefined"
+                      for fate in fates if fate.verdict == "pass" and fate.excuse)
+    wrong = len(fates) - sum(excuses.values())
+    verdicts = Counter(fate.verdict for fate in fates)
+    print(f"  {title}: {verdicts['fail']} of {wrong} refuted ({verdicts['fail'] / wrong:.1%}), "
+          f"{verdicts['inconclusive']} inconclusive, {len(survivors)} survive; not counted: "
+          f"{excuses['equivalent']} with the same claim, and {excuses['undefined']} that pass with "
+          "a bit or code that the vendor does not define", flush=True)
+    for fate in survivors:
+        print(f"    {fate.mutant.code:#x} passes for {fate.parent}, but {fate.difference}")
+
+
+def main():
+    with ThreadPoolExecutor(2) as pool:
+        for title, fates in zip(CASES, pool.map(lambda case: mutate(**case), CASES.values())):
+            report(title, fates)

@@ -1,0 +1,13 @@
+"""A sample of what `make bench` tries on every claimed event."""
+
+import pytest
+from mutation import mutate
+
+
+@pytest.mark.parametrize("machine, parents", [
+    ("icx", "BR_INST_RETIRED.NEAR_*"), ("skl", "L2_RQSTS.DEMAND_DATA_RD_MISS"),
+    ("zen4", "ls_l1_d_tlb_miss.all_l2_miss")])
+def test_no_mutant_passes_that_the_vendor_tells_apart(machine, parents):
+    fates = mutate(machine, parents)
+    assert sum(fate.verdict == "fail" for fate in fates) >= 5
+    assert not [fate for fate in fates if fate.verdict != "fail" and fate.difference]

@@ -17,6 +17,12 @@ void expectation_add(struct arena *arena, struct expectation *expectation,
     }
     sums->count = kept;
     if (statement_is_of_sum(&statement)) {
+        /* It closes the parts that were left open before. */
+        vec_for_each (single, &expectation->singles) {
+            if (single->range.high == UNBOUNDED &&
+                sum_find(statement.sum, single->sum.at->quantity))
+                single->range.high = statement.range.high;
+        }
         vec_push(arena, sums, statement);
         return;
     }

@@ -13,7 +13,8 @@ static void plan(const struct planner *planner)
         workload->scratch_size = (size_t)bytes;
     } else {
         planner_expect(planner, "l1-misses", 0, 0, NULL);
-        planner_expect(planner, "fetches-from-l2", 0, MOST_FETCHES, fetches_vary);
+        planner_expect(planner, "fetches-from-l2", 0,
+                       workload->prefetchers_off ? RATE_ONE / 4 : MOST_FETCHES, fetches_vary);
         planner_expect(planner, "fetches-from-l3", 0, RATE_ONE / 2, fetches_vary);
         planner_expect(planner, "fetches-from-memory", LEAST_FETCHES, MOST_FETCHES, fetches_vary);
         planner_allow_prefetches(planner, MOST_FETCHES);
@@ -29,10 +30,13 @@ static void build(struct workload *workload)
 
 static void flush(struct workload *workload, size_t iterations)
 {
-    uint8_t *region = workload->region.base;
+    uint8_t *region = workload->region.base, *first = region ? region : workload->scratch;
+    size_t step = (size_t)workload->benchmark->step;
+    /* Whatever a core fetches ahead must come from memory too. */
+    size_t ahead = region ? MIN(step, MOST_FETCHES / RATE_ONE * workload->line) : 1;
 
-    arch_flush_lines(region ? region : workload->scratch, iterations,
-                     (size_t)workload->benchmark->step);
+    for (size_t offset = 0; offset < ahead; offset += workload->line)
+        arch_flush_lines(first + offset, iterations, step);
     workload->registers.cursor = region ? (uintptr_t)region : workload->runner->scratch_address;
 }
 

@@ -244,10 +244,13 @@ static struct fit fit_coefficient(const struct evidence *evidence, struct fit be
 static struct sum find_coefficients(const struct evidence *evidence)
 {
     struct sum parts = required(evidence, evidence->claim);
+    struct sum others = sum_less(evidence->arena, required(evidence, evidence->movable), parts);
     struct fit best = try_sum(evidence, evidence->claim);
 
     vec_for_each (part, &parts)
         best = best.misfit ? fit_coefficient(evidence, best, *part) : best;
+    vec_for_each (other, &others)
+        best = best.misfit ? fit_coefficient(evidence, best, *other) : best;
     return best.misfit || sum_equal(best.sum, evidence->claim) ? (struct sum){0} : best.sum;
 }
 

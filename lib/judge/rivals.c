@@ -115,6 +115,28 @@ static bool fits_alone(const struct inquiry *inquiry, const struct quantity *qua
     return true;
 }
 
+/* Whether it has nothing of the claim, and no by-product, whose wide bounds would fit anything. */
+static bool is_stranger(const struct inquiry *inquiry, struct sum sum)
+{
+    vec_for_each (addend, &sum) {
+        if (sum_find(inquiry->claim, addend->quantity) ||
+            quantity_of(inquiry->quantities, addend)->by_product)
+            return false;
+    }
+    return true;
+}
+
+/* The companion, or a named sum that has it, if the counts fit that too; else NULL. */
+static const struct quantity *impostor(const struct inquiry *inquiry, size_t companion)
+{
+    vec_for_each (named, &inquiry->quantities->list) {
+        if (sum_find(named->sum, companion) && is_stranger(inquiry, named->sum) &&
+            fits_alone(inquiry, named))
+            return named;
+    }
+    return NULL;
+}
+
 static const char *doubt_about(struct arena *arena, const struct inquiry *inquiry, size_t position)
 {
     const struct quantity *quantity = &inquiry->quantities->list.at[position];
@@ -127,9 +149,9 @@ static const char *doubt_about(struct arena *arena, const struct inquiry *inquir
     if (!rival->refuted && rival->tried)
         return format(arena, "no benchmark told whether it counts %s%s, not even %s",
                       quantity->desc, rival->is_part ? "" : " too", rival->tried->benchmark->name);
-    if (rival->companion && fits_alone(inquiry, quantity))
-        return format(arena, "no benchmark told it from a count of %s", quantity->desc);
-    return NULL;
+    quantity = rival->companion ? impostor(inquiry, position) : NULL;
+    return quantity ? format(arena, "no benchmark told it from a count of %s", quantity->desc)
+                    : NULL;
 }
 
 /* The parts, or the confusable quantities, that remain; NULL if none does. */

@@ -5,8 +5,8 @@
 
 #include "lib/base/text.h"
 #include "lib/pmu/schedule.h"
-#include "lib/tables/model.h"
 #include "lib/tables/syntax.h"
+#include "lib/tables/table_cache.h"
 
 #define RED_ZONE    32
 #define MOST_EVENTS 64 /* a pattern can ask for thousands, which only slows the search */
@@ -38,13 +38,13 @@ const struct table *fuzz_table(struct bytes *input)
 {
     static struct arena lasting;
     static VEC(struct table) tables;
-    model_list models = {0};
+    const model_list *models = models_get();
 
-    if (!tables.count && models_load(&lasting, &models)) {
-        vec_for_each (model, &models) {
+    if (!tables.count && models) {
+        vec_for_each (model, models) {
             struct table table = {&lasting, .pmu = {backend_named(model->backend), .name = "cpu"}};
 
-            if (model->builtin && model_load_tables(model, &table))
+            if (model->builtin && table_cache_get(model, &table))
                 vec_push(&lasting, &tables, table);
         }
     }

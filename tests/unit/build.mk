@@ -20,8 +20,10 @@ $(UNIT_LIBRARY): $(filter-out $(UNIT_MAINS:%=$(BUILD)/obj/unit/%.o),$(unit_OBJEC
 
 $(UNIT_PROGRAMS): $(BUILD)/unit/%: $(BUILD)/obj/unit/tests/unit/%.c.o $(UNIT_LIBRARY)
 	@echo "LINK $@"
-	@$(HOST_CC) -fuse-ld=lld $(SANITIZE) -o $@ $(filter %.o,$^) $(UNIT_LIBRARY) -lcmocka
+	@$(HOST_CC) -fuse-ld=lld $(SANITIZE) $(WRAPS:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) \
+	    $(UNIT_LIBRARY) -lcmocka
 
 UNIT_TESTS += $(UNIT_PROGRAMS)
 
 $(BUILD)/unit/test_pages: $(BUILD)/obj/unit/lib/base/freestanding/pages.c.o
+$(BUILD)/unit/test_scan: WRAPS := workload_load counters_ready slopes_measure

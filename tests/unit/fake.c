@@ -5,6 +5,7 @@
 
 #include "lib/base/format.h"
 #include "lib/hw/arch.h"
+#include "lib/tables/table_cache.h"
 
 struct arena arena;
 void (*fake_routine)(const struct run_registers *registers);
@@ -71,16 +72,17 @@ struct fake_msr *fake_msr(u64 address)
 struct table *fake_table(const char *name, const char *more)
 {
     struct table *table = ARENA_NEW(&arena, struct table, 1);
-    model_list models = {0};
+    const model_list *models = models_get();
 
-    assert_true(models_load(&arena, &models));
+    assert_non_null(models);
 
-    const struct model *model = model_named(&arena, &models, name, NULL);
+    const struct model *model = model_named(&arena, models, name, NULL);
     assert_non_null(model);
     table->arena = &arena;
     table->pmu = (struct pmu){.backend = backend_named(model->backend), .name = "cpu"};
-    assert_true(model_load_tables(model, table));
-    assert_true(!more || table_load(table, "more.tbl", bytes_of(more)));
+    assert_true(table_cache_get(model, table));
+    if (more && !table_load(table, "more.tbl", bytes_of(more)))
+        fail_msg("%s", fake_console());
     return table;
 }
 
@@ -116,6 +118,18 @@ enum file_result platform_read_file(struct arena *into, enum file_origin origin,
     return FILE_MISSING;
 }
 
+bool (*const platform_assemble)(struct arena *into, const char *source, struct bytes *code) = NULL;
+
+unsigned platform_cpu_count(void)
+{
+    return 1;
+}
+
+unsigned platform_boot_cpu(void)
+{
+    return 0;
+}
+
 void *platform_alloc(size_t bytes)
 {
     return aligned_alloc(PLATFORM_PAGE, align_up(bytes, PLATFORM_PAGE));
@@ -149,6 +163,16 @@ const char *arch_map(struct arena *into, struct region *region)
 {
     (void)into, (void)region;
     return "nothing is mapped in unit tests";
+}
+
+const char *arch_page_tables_hidden(void)
+{
+    return NULL;
+}
+
+void arch_flush_translations(const struct region *region)
+{
+    (void)region;
 }
 
 fault_t arch_try(void (*work)(void *), void *argument)

@@ -9,39 +9,40 @@
 #define MMCR0_FC  BIT(31)
 #define OVERHEAD  77
 
-static struct workload workload;
 static u64 cycles_each;
 
-static void count_cycles(void)
+static void count_cycles(const struct run_registers *registers)
 {
     struct fake_msr *counter = fake_msr(PMC6);
 
     if (!(fake_msr(MMCR0)->value & MMCR0_FC))
         counter->value =
-            (uint32_t)(counter->value + OVERHEAD + cycles_each * workload.call.iterations);
+            (uint32_t)(counter->value + OVERHEAD + cycles_each * registers->count);
 }
 
 static bool measure(size_t iterations, u64 cycles, struct slope *slope)
 {
     static const u64 others[] = {152, 785, 786, PMC6, MMCR0, 798};
     struct target *target = ARENA_NEW(&arena, struct target, 1);
-    struct meter meter = {target, .method = {iterations, .rounds = 2}};
-    struct schedule schedule;
+    struct sampler sampler = {.target = target};
+    struct method method = {iterations, .rounds = 2};
 
     for (size_t i = 0; i < ARRAY_SIZE(others); i++)
         fake_msr_add(others[i], 0);
     fake_msr_add(CTRL_READ, 1);
-    fake_kernel = count_cycles;
+    fake_routine = count_cycles;
     cycles_each = cycles;
     target->table = *fake_table("power9", NULL);
     target->pmu = target->table.pmu;
 
     request_list requests = fake_requests(&target->table, "r600f4");
+    struct plan plan = {&arena, target, .requests = &requests};
     requests.at[0].only = BIT(5);
-    assert_true(
-        schedule_build(&arena, &target->table, &target->pmu, &requests, SMI_IF_ROOM, &schedule));
-    assert_true(meter_load(&meter, &arena, benchmark_named(&arena, "loop"), 0, &workload));
-    return meter_measure(&meter, &schedule, &workload, slope, 1);
+    assert_true(plan_build(&plan));
+
+    struct workload *loop = slopes_load_own(&sampler, &arena, "loop", method);
+    assert_non_null(loop);
+    return slopes_measure(&sampler, &plan, loop, method, slope);
 }
 
 static void a_run_of_many_wraps_keeps_its_exact_slope(void **state)

@@ -15,15 +15,15 @@ static void the_pvr_chooses_the_model(void **state)
         {0x004e2101, "power9"},       {0x004e2102, "power9"},       {0x004e2202, "power9"},
         {0x00800100, "power10-dd1"},  {0x00800200, "power10"},      {0x00820200, "power10"},
     };
-    model_list models = {0};
+    const model_list *models = models_get();
 
     (void)state;
-    assert_true(models_load(&arena, &models));
+    assert_non_null(models);
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         uint32_t pvr = cases[i].pvr;
         struct cpu cpu = {
             .vendor = "IBM", .family = pvr >> 16, .model = pvr >> 8 & 0xff, .stepping = pvr & 0xf};
-        const struct model *model = model_of(&models, &cpu);
+        const struct model *model = model_of(models, &cpu);
 
         assert_non_null(model);
         assert_string_equal(model->name, cases[i].model);

@@ -38,10 +38,10 @@ rate_t gauge_read(struct gauge *gauge, struct kernel_call *call, bool *spoilt)
     return (cost + cost / 100 * random_below(&model.random, model.jitter + 1)) * UNITS * 50;
 }
 
-static struct stint prepare(const struct sweep *sweep, u64 x)
+static struct work prepare(const struct sweep *sweep, u64 x)
 {
     (void)sweep;
-    return (struct stint){.call.iterations = x, .units = UNITS * 50ULL};
+    return (struct work){.call.iterations = x, .units = UNITS * 50ULL};
 }
 
 static struct finding capacity(void)

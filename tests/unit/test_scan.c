@@ -2,25 +2,18 @@
  * The whole scan on made-up silicon that no simulated machine has: extended unit masks, a PMU where
  * most events count something, and codes that are built to be mistaken for the right one.
  */
-#include "tests/unit/fake.h"
+#include "tests/unit/fake_survey.h"
 
 #include "arch/x86/pmu/intel.h"
 #include "lib/base/random.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
 #include "lib/judge/scan/scan.h"
+#include "lib/measure/counters.h"
 
-#define LOAD_WALKS  ALL_PAGE_SIZES(Q_LOAD_WALKS)
-#define WALKS(size) BIT(Q_LOAD_WALKS + (size))
 #define EVENT(code) ((code)&0xff)
 #define UMASK(n)    BIT(8 + (n))
 #define UMASK2(n)   BIT(40 + (n))
-
-static const struct cpu core = {
-    .page_sizes = BIT(PAGE_4K) | BIT(PAGE_2M) | BIT(PAGE_1G),
-    .caches = {{32 * KIB, 64, 8}, {MIB, 64, 16}, {33 * MIB, 64, 11}},
-    .tlbs = {[PAGE_4K] = {64, 64, 1536}, [PAGE_2M] = {32, 32, 1536}, [PAGE_1G] = {4, 4, 16}},
-};
 
 /* What a code counts in each iteration of a workload, on a counter. */
 static rate_t (*silicon)(u64 code, const struct workload *workload, unsigned counter);
@@ -33,31 +26,13 @@ static bool append(const char *text, size_t length)
     return true;
 }
 
-static rate_t amount(const struct workload *workload, quantity_set set)
+static rate_t amount(const struct workload *workload, const char *name)
 {
+    const struct quantity *quantity = quantity_find(workload->expectation.quantities, name);
     struct bounds bounds;
 
-    return expectation_bounds(&workload->expectation, set, &bounds) ? bounds.nominal : 0;
-}
-
-/* These four stand in for lib/measure/slope.c. */
-bool can_stop_prefetchers(const struct pmu *pmu)
-{
-    return pmu->backend;
-}
-
-void meter_report(const struct meter *meter, struct arena *into)
-{
-    (void)meter, (void)into;
-}
-
-bool meter_load(struct meter *meter, struct arena *into, const struct benchmark *benchmark,
-                u64 size, struct workload *workload)
-{
-    (void)into;
-    *workload = (struct workload){benchmark, meter->seed, size, .prefetchers_off = true};
-    workload_plan(workload, &meter->target->cpu);
-    return true;
+    expectation_bounds(&workload->expectation, quantity->sum, &bounds);
+    return bounds.nominal;
 }
 
 /* The last line on the medium must be a range that holds the code's event. */
@@ -82,32 +57,52 @@ static void check_on_record(const struct pmu *pmu, u64 code)
     arena_release(&scratch);
 }
 
-bool meter_measure(struct meter *meter, const struct schedule *schedule, struct workload *workload,
-                   struct slope *slopes, size_t stride)
+static void measure_pass(const struct plan_part *part, const struct pass *pass,
+                         const struct workload *workload, unsigned rounds, struct slope *slopes)
 {
-    for (const struct pass *pass = schedule->passes; pass < schedule->passes + schedule->count;
-         pass++) {
-        if (++meter->passes == stop_at_pass)
-            return cannot_measure("stopped by a key");
-        for (const struct slot *slot = pass->slots; slot < pass->slots + pass->count; slot++) {
-            u64 code = slot->variant->config;
-            rate_t value = code == 0xc0 ? amount(workload, BIT(Q_INSTRUCTIONS))
-                                        : silicon(code, workload, slot->counter);
-            struct slope *slope = &slopes[slot->demand->index * stride];
+    for (const struct slot *slot = pass->slots; slot < pass->slots + pass->count; slot++) {
+        u64 code = slot->variant->config;
+        struct slope *slope = &slopes[part->first_reading + slot->demand->index];
 
-            check_on_record(schedule->pmu, code);
-            *slope = (struct slope){value,
-                                    .count = meter->method.rounds,
-                                    .lower = value,
-                                    .upper = value,
-                                    .straight = true,
-                                    .counter = slot->counter};
-            for (unsigned i = 0; i < slope->count; i++)
-                slope->samples[i] = value;
+        check_on_record(part->schedule.pmu, code);
+        *slope = slope_constant(code == 0xc0 ? amount(workload, "instructions")
+                                             : silicon(code, workload, slot->counter));
+        slope->count = rounds;
+        slope->counter = slot->counter;
+    }
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names */
+__typeof__(workload_load) __wrap_workload_load;
+__typeof__(counters_ready) __wrap_counters_ready;
+__typeof__(slopes_measure) __wrap_slopes_measure;
+
+bool __wrap_workload_load(struct arena *into, struct workload *workload, unsigned cpu,
+                          unsigned memory_cpu)
+{
+    (void)into, (void)workload, (void)cpu, (void)memory_cpu;
+    return true;
+}
+
+bool __wrap_counters_ready(struct sampler *sampler, struct plan *plan, bool try)
+{
+    (void)sampler, (void)plan, (void)try;
+    return true;
+}
+
+bool __wrap_slopes_measure(struct sampler *sampler, const struct plan *plan,
+                           struct workload *workload, struct method method, struct slope *slopes)
+{
+    vec_for_each (part, &plan->parts) {
+        for (size_t pass = 0; pass < part->schedule.count; pass++) {
+            if (++sampler->passes == stop_at_pass)
+                return cannot_measure("stopped by a key");
+            measure_pass(part, &part->schedule.passes[pass], workload, method.rounds, slopes);
         }
     }
     return true;
 }
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static struct scan *scan_for(const char *model, const char *lines, const char *range,
                              struct scan_order order)
@@ -118,7 +113,7 @@ static struct scan *scan_for(const char *model, const char *lines, const char *r
     struct scan *scan = ARENA_NEW(&arena, struct scan, 1);
     span_list wanted = {0};
 
-    target->cpu = core;
+    target->cpu = fake_skylake;
     target->model = &known;
     target->table = *fake_table(model, lines);
     target->pmu = target->table.pmu;
@@ -126,7 +121,7 @@ static struct scan *scan_for(const char *model, const char *lines, const char *r
     order.events = events_within(&arena, &target->pmu, &wanted, &(span_list){0});
     order.asked = "load-walks";
     order.command = "scan load-walks";
-    order.claim = LOAD_WALKS;
+    order.claim = fake_sum(&target->table, "load-walks");
     order.ties = DEFAULT_TIES;
     order.passes = order.exhaustive ? NO_LIMIT : DEFAULT_PASSES;
     medium = (struct buffer){.arena = &arena};
@@ -151,12 +146,13 @@ static struct {
 
 static rate_t walks(u64 code, const struct workload *workload, unsigned counter)
 {
+    static const char *const sizes[] = {"load-walks-4k", "load-walks-2m", "load-walks-1g"};
+    rate_t total = 0;
+
     (void)counter;
-    return EVENT(code) != walker.event
-               ? 0
-               : amount(workload, (code & walker.bits[0] ? WALKS(PAGE_4K) : 0) |
-                                      (code & walker.bits[1] ? WALKS(PAGE_2M) : 0) |
-                                      (code & walker.bits[2] ? WALKS(PAGE_1G) : 0));
+    for (size_t i = 0; EVENT(code) == walker.event && i < ARRAY_SIZE(sizes); i++)
+        total += code & walker.bits[i] ? amount(workload, sizes[i]) : 0;
+    return total;
 }
 
 static u64 place_walker(u64 event, u64 small, u64 large, u64 huge)
@@ -172,9 +168,9 @@ static void an_extended_mask_bit_is_found_though_the_lead_cannot_show_it(void **
     u64 code = place_walker(0x5b, UMASK(1), UMASK(6), UMASK2(2));
     struct scan *scan = scan_for("arrowlake", NULL, "0x00-0xff", PLAIN);
 
-    assert_true(pmu_has(&scan->target.pmu, INTEL_UMASK2));
+    assert_true(pmu_has(&scan->target->pmu, INTEL_UMASK2));
     assert_int_equal(best_of(scan), code);
-    assert_in_range(scan->meter.passes, 1, DEFAULT_PASSES);
+    assert_in_range(scan->sampler.passes, 1, DEFAULT_PASSES);
     assert_contains(fake_console(), "event load-walks event=0x5b umask=0x442 claim=load-walks\n");
 
     code = place_walker(0x5b, UMASK2(0), UMASK2(3), UMASK2(7));
@@ -185,7 +181,7 @@ static void an_extended_mask_bit_is_found_though_the_lead_cannot_show_it(void **
 static rate_t busy(u64 code, const struct workload *workload, unsigned counter)
 {
     u64 random = EVENT(code);
-    rate_t stalls = amount(workload, BIT(Q_INSTRUCTIONS)) + 30 * amount(workload, LOAD_WALKS);
+    rate_t stalls = amount(workload, "instructions") + 30 * amount(workload, "load-walks");
 
     if (EVENT(code) == walker.event || random_below(&random, 5) >= 2)
         return walks(code, workload, counter) +
@@ -204,7 +200,7 @@ static void the_budget_holds_where_a_hundred_events_count(void **state)
         struct scan *scan = scan_for("skylake", NULL, "0x00-0xff", PLAIN);
         assert_in_range(scan->live.count, 90, 120);
         assert_int_equal(best_of(scan), code);
-        assert_in_range(scan->meter.passes, 1, DEFAULT_PASSES);
+        assert_in_range(scan->sampler.passes, 1, DEFAULT_PASSES);
         assert_contains(fake_console(), "only some masks were tried");
     }
 }
@@ -212,9 +208,11 @@ static void the_budget_holds_where_a_hundred_events_count(void **state)
 /* Right on the search's working sets, and wrong on the standard one of 2M pages. */
 static rate_t wrong_at_full_size(u64 code, const struct workload *workload, unsigned counter)
 {
+    struct arena scratch = {0};
     struct workload standard = {workload->benchmark, .prefetchers_off = true};
 
-    workload_plan(&standard, &core);
+    workload_plan(&scratch, &standard, workload->expectation.quantities, &fake_skylake);
+    arena_release(&scratch);
     return workload->size == standard.size && workload->benchmark->page == PAGE_2M
                ? 0
                : walks(code, workload, counter);
@@ -224,7 +222,7 @@ static rate_t wrong_at_full_size(u64 code, const struct workload *workload, unsi
 static rate_t wrong_on_jumps(u64 code, const struct workload *workload, unsigned counter)
 {
     return walks(code, workload, counter) +
-           (EVENT(code) == walker.event ? amount(workload, BIT(Q_DIRECT_JUMPS)) : 0);
+           (EVENT(code) == walker.event ? amount(workload, "direct-jumps") : 0);
 }
 
 static void a_code_that_fools_the_search_is_not_ranked(void **state)
@@ -247,7 +245,7 @@ static void a_code_that_fools_the_search_is_not_ranked(void **state)
 static rate_t one_obscure_mask(u64 code, const struct workload *workload, unsigned counter)
 {
     (void)counter;
-    return code == 0xa65b ? amount(workload, LOAD_WALKS) : 0;
+    return code == 0xa65b ? amount(workload, "load-walks") : 0;
 }
 
 static void a_mask_that_no_probe_wakes_takes_an_exhaustive_scan(void **state)
@@ -300,7 +298,7 @@ static void a_scan_that_is_stopped_anywhere_can_be_resumed(void **state)
 {
     (void)state;
     u64 code = place_walker(0x5b, UMASK(1), UMASK(2), UMASK(3));
-    u64 passes = scan_for("skylake", NULL, "0x50-0x6f", PLAIN)->meter.passes;
+    u64 passes = scan_for("skylake", NULL, "0x50-0x6f", PLAIN)->sampler.passes;
 
     for (u64 pass = 2; pass <= passes; pass += 37) {
         stop_at_pass = pass;

@@ -5,6 +5,7 @@
 #include "arch/x86/mtrr.h"
 #include "arch/x86/pmu/amd.h"
 #include "arch/x86/pmu/intel.h"
+#include "lib/pmu/program.h"
 
 struct leaf {
     uint32_t leaf, subleaf;

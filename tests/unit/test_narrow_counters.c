@@ -16,8 +16,7 @@ static void count_cycles(const struct run_registers *registers)
     struct fake_msr *counter = fake_msr(PMC6);
 
     if (!(fake_msr(MMCR0)->value & MMCR0_FC))
-        counter->value =
-            (uint32_t)(counter->value + OVERHEAD + cycles_each * registers->count);
+        counter->value = (uint32_t)(counter->value + OVERHEAD + cycles_each * registers->count);
 }
 
 static bool measure(size_t iterations, u64 cycles, struct slope *slope)

@@ -42,6 +42,19 @@ static bool fulfils(const struct survey *survey, struct sum real, struct sum cla
            !sum_less(&arena, counted, claim).count;
 }
 
+/* Walks cause the walker's reads, and no benchmark can say how many of those L1 serves. */
+static bool is_right(const struct survey *survey, struct sum real, struct sum claim,
+                     enum verdict verdict)
+{
+    const struct table *table = survey_table(survey);
+    bool entangled = !sum_less(&arena, claim, fake_sum(table, "l1-walk-read-misses")).count &&
+                     !sum_less(&arena, real, fake_sum(table, "walks")).count;
+
+    if (fulfils(survey, real, claim))
+        return verdict == VERDICT_PASS;
+    return verdict == VERDICT_FAIL || (entangled && verdict == VERDICT_INCONCLUSIVE);
+}
+
 /* Returns how many quantities the survey's benchmarks can judge. */
 static size_t judge_every_pair(const struct survey *survey, bool uncore)
 {
@@ -60,8 +73,7 @@ static size_t judge_every_pair(const struct survey *survey, bool uncore)
 
             struct judgement judgement =
                 judge_row(&scratch, survey, fake_row(&copy, claim->sum, real->sum, 100));
-            if (judgement.verdict !=
-                (fulfils(survey, real->sum, claim->sum) ? VERDICT_PASS : VERDICT_FAIL)) {
+            if (!is_right(survey, real->sum, claim->sum, judgement.verdict)) {
                 print_error("%s, claimed as %s: %s (%s)\n", real->name, claim->name,
                             verdict_names[judgement.verdict], judgement.reason);
                 wrong++;
@@ -96,7 +108,9 @@ static void trace_every_quantity(const struct survey *survey, const char *claim_
             continue;
 
         const char *text = diagnose(&arena, survey, fake_row(survey, claim, real->sum, 100)).text;
-        bool named = false;
+        const char *plain = sum_phrase(&arena, quantities, forced);
+        bool named = text_after(text, format(&arena, "follows %s, not ", plain));
+
         vec_for_each (found, &quantities->list) {
             named |= sum_equal(forced_part(survey, found->sum), forced) &&
                      text_after(text, format(&arena, "follows %s, not ", found->desc));

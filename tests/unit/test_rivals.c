@@ -1,0 +1,174 @@
+/* Counts that fit a claim prove it only where they refute its rivals, and a diagnosis says why not.
+ */
+#include "tests/unit/fake_survey.h"
+
+#include "lib/judge/diagnosis.h"
+
+#define READS                                                                                      \
+    "quantity reads  exact default=0 kind=traffic desc=\"line reads\"\n"                           \
+    "quantity writes exact default=0 kind=traffic desc=\"line writes\"\n"                          \
+    "benchmark idle hex=90\n"                                                                      \
+    "benchmark read hex=90\n"                                                                      \
+    "expect read reads=2\n"
+#define WRITES "benchmark write hex=90\nexpect write writes=3\n"
+
+#define ARITHMETIC                                                                                 \
+    "quantity adds exact default=0\n"                                                              \
+    "quantity fmas exact default=0\n"                                                              \
+    "quantity divides exact default=0\n"                                                           \
+    "benchmark add hex=90\nexpect add adds=4\n"                                                    \
+    "benchmark fma hex=90\nexpect fma fmas=3\n"                                                    \
+    "benchmark both hex=90\nexpect both adds=1 fmas=1\n"                                           \
+    "benchmark divide hex=90\nexpect divide divides=1\n"
+
+static struct judgement judge(const struct survey *survey, const char *claim, const char *real)
+{
+    return judge_row(&arena, survey, fake_row_named(survey, claim, real));
+}
+
+static void skip_benchmark(struct survey *survey, const char *name, struct skip skip)
+{
+    survey->workloads.at[fake_benchmark_index(survey, name)].skip = skip;
+}
+
+static void a_pass_is_plain_once_all_is_ruled_out(void **state)
+{
+    const struct survey *survey = fake_survey_of(READS WRITES);
+
+    (void)state;
+    assert_verdict(judge(survey, "reads", "reads"), VERDICT_PASS);
+    assert_null(judge(survey, "reads", "reads").reason);
+    assert_verdict(judge(survey, "reads", "reads+writes"), VERDICT_FAIL);
+    assert_verdict(judge(survey, "reads+writes", "reads"), VERDICT_FAIL);
+    assert_verdict(judge(survey, "reads+writes?", "reads"), VERDICT_PASS);
+    assert_verdict(judge(survey, "reads+writes?", "reads+writes"), VERDICT_PASS);
+}
+
+static void a_skipped_control_withholds_the_pass(void **state)
+{
+    struct survey *survey = fake_survey_of(READS WRITES);
+
+    (void)state;
+    skip_benchmark(survey, "write", (struct skip){.reason = "no memory"});
+
+    struct judgement judgement = judge(survey, "reads", "reads+writes");
+    assert_verdict(judgement, VERDICT_INCONCLUSIVE);
+    assert_string_equal(judgement.reason,
+                        "line writes could not be ruled out, since write was skipped: no memory");
+}
+
+static void a_pass_says_what_this_cpu_cannot_rule_out(void **state)
+{
+    struct survey *surveys[] = {fake_survey_of(READS), fake_survey_of(READS WRITES)};
+
+    (void)state;
+    skip_benchmark(surveys[1], "write", (struct skip){"the CPU lacks it", .for_good = true});
+    for (size_t i = 0; i < ARRAY_SIZE(surveys); i++) {
+        assert_verdict(judge(surveys[i], "reads", "reads"), VERDICT_PASS);
+        assert_contains(judge(surveys[i], "reads", "reads").reason, "without ruling out writes");
+        assert_contains(judge(surveys[i], "reads+writes", "reads").reason, "apart from writes");
+        assert_verdict(judge(surveys[i], "writes", NULL), VERDICT_SKIP);
+    }
+}
+
+static void another_kind_of_quantity_needs_no_ruling_out(void **state)
+{
+    struct survey *survey = fake_survey_of(READS WRITES "quantity writes kind=other\n");
+
+    (void)state;
+    skip_benchmark(survey, "write", (struct skip){.reason = "no memory"});
+    assert_verdict(judge(survey, "reads", "reads"), VERDICT_PASS);
+    assert_null(judge(survey, "reads", "reads").reason);
+}
+
+static void a_control_with_wide_bounds_rules_nothing_out(void **state)
+{
+    const struct survey *survey = fake_survey_of(READS WRITES "expect write reads=0..8\n");
+    struct judgement judgement = judge(survey, "reads", "reads+writes");
+
+    (void)state;
+    assert_verdict(judgement, VERDICT_INCONCLUSIVE);
+    assert_contains(judgement.reason, "whether it counts line writes too, not even write");
+}
+
+static void a_part_that_wide_bounds_hide_is_not_proven(void **state)
+{
+    const struct survey *survey = fake_survey_of(READS WRITES "expect write reads=0..8\n");
+    struct judgement judgement = judge(survey, "reads+writes", "reads");
+
+    (void)state;
+    assert_verdict(judgement, VERDICT_INCONCLUSIVE);
+    assert_contains(judgement.reason, "whether it counts line writes, not even write");
+}
+
+static void a_quantity_that_always_comes_along_withholds_the_pass(void **state)
+{
+    const struct survey *survey =
+        fake_survey_of(READS WRITES "quantity locks exact default=0 kind=other desc=\"bus locks\"\n"
+                                    "expect read locks=2\n");
+    struct judgement judgement = judge(survey, "reads", "locks");
+
+    (void)state;
+    assert_verdict(judgement, VERDICT_INCONCLUSIVE);
+    assert_contains(judgement.reason, "no benchmark told it from a count of bus locks");
+}
+
+static void a_constant_cannot_pass_for_want_of_a_control(void **state)
+{
+    const struct survey *survey = fake_survey_of("quantity ticks exact default=open\n"
+                                                 "benchmark tick hex=90\nexpect tick ticks=1\n"
+                                                 "benchmark idle hex=90\n");
+    struct judgement judgement = judge(survey, "ticks", "ticks");
+
+    (void)state;
+    assert_verdict(judgement, VERDICT_INCONCLUSIVE);
+    assert_contains(judgement.reason, "no benchmark is a control for ticks");
+}
+
+static const char *diagnosis_of(const struct survey *survey, const char *claim, const char *real)
+{
+    assert_verdict(judge(survey, claim, real), VERDICT_FAIL);
+    return diagnose(&arena, survey, fake_row_named(survey, claim, real)).text;
+}
+
+static void coefficients_are_judged_and_diagnosed(void **state)
+{
+    static const struct {
+        const char *claim, *real, *text;
+    } cases[] = {
+        {"adds+2*fmas", "adds+fmas", "has other coefficients: it counts adds+fmas"},
+        {"adds+fmas", "adds+2*fmas", "has other coefficients: it counts adds+2*fmas"},
+        {"adds+2*fmas", "4*adds+3*fmas", "has other coefficients: it counts 4*adds+3*fmas"},
+        {"adds+2*fmas", "2*adds+4*fmas", "follows adds and 2 times fmas, but counts 2 for each"},
+        {"adds+2*fmas", "2*fmas", "counts 2 times fmas only; misses adds"},
+        {"adds+2*fmas", "adds", "counts adds only; misses 2 times fmas"},
+        {"adds+2*fmas", "adds+2*fmas+divides",
+         "counts adds and 2 times fmas; counts too much: also divides"},
+        {"2*fmas", "divides", "follows divides, not 2 times fmas"},
+        {"adds", "adds+2*fmas", "has other coefficients: it counts adds+2*fmas"},
+        {"adds+2*fmas", NULL, "never moves, on any benchmark"},
+    };
+    const struct survey *survey = fake_survey_of(ARITHMETIC);
+
+    (void)state;
+    assert_verdict(judge(survey, "adds+2*fmas", "adds+2*fmas"), VERDICT_PASS);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_string_equal(diagnosis_of(survey, cases[i].claim, cases[i].real), cases[i].text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_pass_is_plain_once_all_is_ruled_out),
+        TEST(a_skipped_control_withholds_the_pass),
+        TEST(a_pass_says_what_this_cpu_cannot_rule_out),
+        TEST(another_kind_of_quantity_needs_no_ruling_out),
+        TEST(a_control_with_wide_bounds_rules_nothing_out),
+        TEST(a_part_that_wide_bounds_hide_is_not_proven),
+        TEST(a_quantity_that_always_comes_along_withholds_the_pass),
+        TEST(a_constant_cannot_pass_for_want_of_a_control),
+        TEST(coefficients_are_judged_and_diagnosed),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -6,7 +6,8 @@
 #include "lib/tables/quantity.h"
 
 #define LIMIT_BENCHMARKS     16384
-#define LIMIT_SUM_STATEMENTS 32 /* of one benchmark */
+#define LIMIT_SUM_STATEMENTS 32                   /* of one benchmark */
+#define LIMIT_COUNT          (1000000 * RATE_ONE) /* for each iteration, so that no sum overflows */
 
 /* The upper end of a range that has none. Sums of rates stop here. */
 #define UNBOUNDED ((rate_t)BIT(52))
@@ -74,6 +75,7 @@ struct benchmark {
     const char *name, *desc;
     struct snippet snippet;
     statement_list statements; /* a later one overrides an earlier one of the same sum */
+    size_t addends, sums;      /* in those, for the limits */
     u64 needs;                 /* a bit for each of arch_features[] */
     enum audience audience;
     bool loops;       /* the code is itself a loop over the count register */

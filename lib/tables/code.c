@@ -60,3 +60,17 @@ bool code_read(struct arena *arena, enum code_form form, const char *value, stru
                : bad_input("there is no assembler here; on the workstation, "
                            "scripts/assemble turns -asm into -hex, and asm= into hex=");
 }
+
+const char *code_beside(struct arena *arena, const char *table, const char *path)
+{
+    size_t folder = table && !strchr("/\\", *path) ? strlen(table) : 0;
+    struct bytes content;
+
+    while (folder && !strchr("/\\", table[folder - 1]))
+        folder--;
+
+    const char *beside =
+        folder ? format(arena, "%s%s", text_slice(arena, table, folder), path) : path;
+    return platform_read_file(arena, FILE_OF_USER, beside, 0, &content) == FILE_TOO_LARGE ? beside
+                                                                                          : path;
+}

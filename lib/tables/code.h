@@ -16,3 +16,6 @@ extern const char *const part_suffixes[PARTS];
 
 /* Reports what is wrong. Code that was read has `data`, even if it is empty. */
 bool code_read(struct arena *arena, enum code_form form, const char *value, struct bytes *code);
+
+/* The file of that name in the table's own folder, if one is there and not empty; else `path`. */
+const char *code_beside(struct arena *arena, const char *table, const char *path);

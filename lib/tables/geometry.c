@@ -3,12 +3,22 @@
 #include "lib/tables/loader.h"
 
 #define LIMIT_ENTRIES 65536
+#define LEAST_LINE    16
 #define LIMIT_LINE    512
 
 const char *const page_names[] = {"4k", "64k", "2m", "16m", "1g", NULL};
 _Static_assert(ARRAY_SIZE(page_names) == PAGE_SIZES + 1, "a name for each enum page_size");
 
 #define GEOMETRY(member) .offset = offsetof(struct geometry, member)
+
+static const struct geometry nothing_given = {
+    .size = NOT_GIVEN,
+    .line = NOT_GIVEN,
+    .ways = NOT_GIVEN,
+    .loads = NOT_GIVEN,
+    .stores = NOT_GIVEN,
+    .second = NOT_GIVEN,
+};
 
 bool load_cache(struct loader *loader)
 {
@@ -21,7 +31,7 @@ bool load_cache(struct loader *loader)
         {"default", AS_FLAG, GEOMETRY(fallback)},
         {0},
     };
-    struct geometry line = {0};
+    struct geometry line = nothing_given;
     unsigned level;
     const char *wrong = choice_parse(loader->root->arena, levels, loader->words.at[1], &level);
 
@@ -29,8 +39,16 @@ bool load_cache(struct loader *loader)
         return bad_input("unknown level: %s", wrong);
     if (!loader_fields(loader, specs, &line, NULL, 2))
         return false;
-    if (bit_count(line.line) > 1 || (line.size && line.size < KIB))
-        return bad_input("a cache has at least 1K, in lines whose size is a power of two");
+    if ((line.size & line.line & line.ways) == NOT_GIVEN && !line.victim)
+        return bad_input("expected size=, line=, ways= or victim, as in 'cache l2 size=1M'");
+    if (line.size && line.size < KIB)
+        return bad_input(
+            "field 'size': a cache has at least 1K, or 0 if there is none; is a K missing?");
+    if (line.line != NOT_GIVEN && (bit_count(line.line) != 1 || line.line < LEAST_LINE))
+        return bad_input("field 'line': it is a power of two from %d to %d", LEAST_LINE,
+                         LIMIT_LINE);
+    if (line.victim && level % CACHE_LEVELS != LEVEL_3)
+        return bad_input("field 'victim': only L3 can be a victim cache");
     line.levels = BIT(level % CACHE_LEVELS);
     vec_push(loader->root->arena, &loader->root->geometry, line);
     return true;
@@ -45,9 +63,10 @@ bool load_tlb(struct loader *loader)
         {"default", AS_FLAG, GEOMETRY(fallback)},
         {0},
     };
-    struct geometry line = {.pages = low_bits(PAGE_SIZES)};
+    struct geometry line = nothing_given;
     unsigned page;
 
+    line.pages = low_bits(PAGE_SIZES);
     if (!text_equal(loader->words.at[1], "all")) {
         const char *wrong =
             choice_parse(loader->root->arena, page_names, loader->words.at[1], &page);
@@ -58,13 +77,15 @@ bool load_tlb(struct loader *loader)
     }
     if (!loader_fields(loader, specs, &line, NULL, 2))
         return false;
+    if ((line.loads & line.stores & line.second) == NOT_GIVEN)
+        return bad_input("expected loads=, stores= or second=, as in 'tlb 4k second=2048'");
     vec_push(loader->root->arena, &loader->root->geometry, line);
     return true;
 }
 
 #define APPLY(given, member)                                                                       \
     do {                                                                                           \
-        if ((given) && !(line->fallback && stated.member))                                         \
+        if ((given) != NOT_GIVEN && !(line->fallback && stated.member))                            \
             cpu->member = (__typeof__(cpu->member))(given);                                        \
     } while (0)
 
@@ -77,7 +98,7 @@ void table_apply_geometry(const struct table *table, struct cpu *cpu)
             APPLY(line->size, caches[level].size);
             APPLY(line->line, caches[level].line);
             APPLY(line->ways, caches[level].ways);
-            cpu->victim_l3 |= line->victim && level == LEVEL_3;
+            cpu->victim_l3 |= line->victim;
         }
         for_each_bit (page, line->pages & cpu->page_sizes) {
             APPLY(line->loads, tlbs[page].loads);

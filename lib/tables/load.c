@@ -13,6 +13,31 @@ bool loader_fields(struct loader *loader, const struct field_spec *specs, void *
     return fields_parse(&parser, loader->words.at + first, loader->words.count - first);
 }
 
+bool loader_has_field(const struct loader *loader, const char *name)
+{
+    for (size_t i = 2; i < loader->words.count; i++) {
+        if (text_equal(loader->words.at[i], name))
+            return true;
+    }
+    return false;
+}
+
+bool loader_spend(struct loader *loader, size_t addends)
+{
+    loader->root->addends += addends;
+    return loader->root->addends <= LIMIT_ADDENDS ||
+           bad_input("the tables' claims, sums and counts name more quantities in all than the "
+                     "limit of %llu",
+                     LIMIT_ADDENDS);
+}
+
+bool loader_sum(struct loader *loader, const char *field, const char *text, struct sum *sum)
+{
+    const char *wrong = sum_parse(loader->root->arena, &loader->root->quantities, text, sum);
+
+    return wrong ? bad_input("field '%s': %s", field, wrong) : loader_spend(loader, sum->count);
+}
+
 bool loader_check_name(const char *name, const char *reserved, const char *user)
 {
     if (!*name || strlen(name) > LONGEST_NAME)

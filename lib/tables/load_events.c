@@ -34,13 +34,9 @@ static bool put_event(struct loader *loader, struct event_line *line)
     event->claim_given = line->claim;
     if (!loader_check_name(event->name, " ,:/{}*?", "event strings"))
         return false;
-    if (line->claim && !text_equal(line->claim, "none")) {
-        const char *wrong =
-            sum_parse(loader->table->arena, &loader->root->quantities, line->claim, &event->claim);
-
-        if (wrong)
-            return bad_input("field 'claim': %s", wrong);
-    }
+    if (line->claim && !text_equal(line->claim, "none") &&
+        !loader_sum(loader, "claim", line->claim, &event->claim))
+        return false;
     if (!loader->root->beneath || !table_find(loader->table, event->name))
         table_put(loader->table, *event);
     return true;

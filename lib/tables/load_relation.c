@@ -1,22 +1,66 @@
 /* The table line that relates events to one another. */
+#include "lib/base/format.h"
 #include "lib/base/text.h"
 #include "lib/tables/loader.h"
 
 #define LIMIT_TERMS       64
 #define LIMIT_COEFFICIENT (1000 * RATE_ONE)
 
-/* Where the term ends. Names have hyphens, so a minus stands alone; '/' encloses perf's terms. */
+/* Text that is copied from a manual has other spaces and signs. */
+static char *plain_text(struct arena *arena, const char *text)
+{
+    static const char *const spellings[][2] = {
+        {"\t", " "},       {"\u00a0", " "}, {"\u2264", "<="}, {"\u2265", ">="},
+        {"\u2212", " - "}, {"\u00d7", "*"}, {"==", "="},
+    };
+    struct buffer plain = {.arena = arena};
+
+    while (*text) {
+        size_t i = 0;
+
+        while (i < ARRAY_SIZE(spellings) && !text_after(text, spellings[i][0]))
+            i++;
+        if (i == ARRAY_SIZE(spellings)) {
+            buffer_add(&plain, text++, 1);
+        } else {
+            buffer_puts(&plain, spellings[i][1]);
+            text += strlen(spellings[i][0]);
+        }
+    }
+    return buffer_text(&plain);
+}
+
+/*
+ * Where the term ends. Names have hyphens, so a minus stands alone. An '=' is the event's own
+ * between perf's slashes, and between a colon and a digit, as in libpfm4's "EVENT:thr=1".
+ */
 static char *end_of_term(char *text)
 {
-    bool slashed = false;
+    bool slashed = false, after_colon = false;
     char *c = text;
 
     for (; *c; c++) {
         slashed ^= *c == '/';
-        if (!slashed && (strchr("+=<>", *c) || (c > text && text_after(c - 1, " - "))))
+        after_colon = *c == ':' || (after_colon && *c != ' ');
+        if (slashed || (after_colon && *c == '=' && c[1] >= '0' && c[1] <= '9'))
+            continue;
+        if (strchr("+=<>", *c) || (c > text && text_after(c - 1, " - ")))
             break;
     }
     return c;
+}
+
+static bool check_event(const char *event)
+{
+    const char *slash = strchr(event, '/');
+    rate_t number;
+
+    if (*event == '-' || strchr(event, '(') || strchr(event, ')') ||
+        (slash && !strchr(slash + 1, '/')) || parse_rate(event, &number))
+        return bad_input("'%s' is not an event; each side is a plain sum, such as '2 * A + B - 1'",
+                         event);
+    return slash || !(strchr(event, ' ') || strchr(event, ',') || text_is_glob(event)) ||
+           bad_input("'%s' is not one event; is a '+' or a '*' missing?", event);
 }
 
 static bool parse_term(char *text, struct relation_term *term)
@@ -27,17 +71,17 @@ static bool parse_term(char *text, struct relation_term *term)
     term->event = scaled ? text_trim(text) : first;
     if (!*first || !*term->event)
         return bad_input("an event or a number is missing beside a sign");
-    if (parse_rate(first, &term->times))
-        term->event = scaled ? term->event : NULL;
-    else if (scaled)
-        return bad_input("'%s' is not a coefficient, as in '2 * EVENT'", first);
-    else
-        term->times = RATE_ONE;
-    if (term->event && !strchr(term->event, '/') &&
-        (strchr(term->event, ' ') || strchr(term->event, ',') || text_is_glob(term->event)))
-        return bad_input("'%s' is not one event; is a '+' missing?", term->event);
-    return !term->event || term->times <= LIMIT_COEFFICIENT ||
-           bad_input("a coefficient is at most %lld", LIMIT_COEFFICIENT / RATE_ONE);
+    if (!scaled && parse_rate(first, &term->times)) {
+        term->event = NULL;
+        return term->times <= LIMIT_COUNT ||
+               bad_input("a number is at most %lld for one iteration", LIMIT_COUNT / RATE_ONE);
+    }
+    term->times = RATE_ONE;
+    if (scaled &&
+        (!parse_rate(first, &term->times) || !term->times || term->times > LIMIT_COEFFICIENT))
+        return bad_input("'%s' is not a coefficient above 0 and up to %lld, as in '2 * EVENT'",
+                         first, LIMIT_COEFFICIENT / RATE_ONE);
+    return check_event(term->event);
 }
 
 static bool parse_relation(struct arena *arena, struct relation *relation)
@@ -45,7 +89,7 @@ static bool parse_relation(struct arena *arena, struct relation *relation)
     struct relation_term term = {0};
     bool minus = false, events = false;
 
-    for (char *text = text_copy(arena, relation->text); text;) {
+    for (char *text = plain_text(arena, relation->text); text;) {
         char *end = end_of_term(text), sign = *end;
 
         *end = '\0';
@@ -60,7 +104,7 @@ static bool parse_relation(struct arena *arena, struct relation *relation)
         text = sign ? end + 1 : NULL;
         if (!sign || !strchr("=<>", sign))
             continue;
-        if (term.right || (sign != '=' && *text++ != '='))
+        if (term.right || (sign != '=' && *text++ != '=') || (*text && strchr("=<>", *text)))
             return bad_input("a relation has exactly one of '=', '<=' and '>='");
         term.right = true;
         relation->comparison = sign == '='   ? COMPARE_EQUAL
@@ -92,6 +136,8 @@ bool load_relation(struct loader *loader)
                                 .place = loader->place, .source = table->sources};
     char *within = NULL;
 
+    if (text_after(relation.text, "within="))
+        return bad_input("field 'within': it goes after the relation's text");
     if (!loader_check_name(relation.name, " *?", "patterns") ||
         !parse_relation(table->arena, &relation) ||
         !loader_fields(loader, specs, &within, NULL, 3) ||

@@ -9,9 +9,10 @@ struct loader {
     struct table *root;  /* the core's */
     struct table *table; /* that one, or a box's */
     word_list words;
-    struct place place; /* of the line, for as long as the table lasts */
-    bool other_pmu;     /* the lines are for another core type, or an unknown box */
-    bool other_arch;    /* the lines that give tests are for another architecture */
+    struct place place;    /* of the line, for as long as the table lasts */
+    struct repeat refused; /* the last benchmark whose line had a mistake */
+    bool other_pmu;        /* the lines are for another core type, or an unknown box */
+    bool other_arch;       /* the lines that give tests are for another architecture */
 };
 
 /* Reads one line, which is cut up and must last as long as the table. */
@@ -20,9 +21,18 @@ bool loader_line(struct loader *loader, char *line);
 /* Reports a name that is too long, or has one of the characters that `user` reserves. */
 bool loader_check_name(const char *name, const char *reserved, const char *user);
 
+/* Counts addends against the table's limit, and reports passing it. */
+bool loader_spend(struct loader *loader, size_t addends);
+
+/* Parses the sum that a field gives. */
+bool loader_sum(struct loader *loader, const char *field, const char *text, struct sum *sum);
+
 /* Parses the words from `first` on. */
 bool loader_fields(struct loader *loader, const struct field_spec *specs, void *into,
                    struct event *terms_into, size_t first);
+
+/* After that: whether the line has this field. */
+bool loader_has_field(const struct loader *loader, const char *name);
 
 bool load_event(struct loader *loader);
 bool load_mask(struct loader *loader);

@@ -20,6 +20,8 @@ static const char *parse_addend(struct arena *arena, const struct quantities *qu
 
     if (optional)
         name[strlen(name) - 1] = '\0';
+    if (!*name)
+        return "a quantity is missing; write a sum such as 'loads+2*stores'";
     if (!parse_rate(coefficient, &times) || !times || times > LIMIT_COEFFICIENT)
         return format(arena, "'%s' is not a coefficient above 0 and up to %lld, as in '2*loads'",
                       coefficient, LIMIT_COEFFICIENT / RATE_ONE);

@@ -9,6 +9,7 @@
 #define SAME_CODES      4
 #define LIMIT_BAD_LINES 20
 #define LONGEST_NAME    127
+#define LIMIT_ADDENDS   BIT(20) /* in all claims, sums and counts, once names are expanded */
 
 enum rule_kind {
     RULE_LIMIT,
@@ -61,7 +62,9 @@ struct relation {
     unsigned source;
 };
 
-/* A `cache` or `tlb` line. A number that is 0 is not given. */
+#define NOT_GIVEN (~0ULL)
+
+/* A `cache` or `tlb` line. Each number may be NOT_GIVEN. */
 struct geometry {
     u64 levels, pages; /* a bit for each cache or page size that it is about */
     u64 size, line, ways;
@@ -89,6 +92,7 @@ struct table {
     VEC(const char *) prefixes; /* that other tools put before these names */
     VEC(struct repeat) repeats;
     unsigned sources;
+    size_t addends;
     u64 hash; /* of every word read, so line endings and comments do not change it */
 
     /* Only a core's table has these. They serve its boxes too. */

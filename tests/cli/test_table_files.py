@@ -24,15 +24,6 @@ SAVED_AS = {
 }
 
 
-@pytest.fixture
-def with_table(tmp_path):
-    def run(content, *command):
-        (tmp_path / "my.tbl").write_bytes(content.encode() if isinstance(content, str) else content)
-        option = [] if command[0] == "lint" else ["--table"]
-        return pmukit(*command, "--model", "skylakex", *option, "my.tbl", cwd=tmp_path)
-    return run
-
-
 def test_a_table_adds_events(with_table):
     assert with_table(TABLE, "list", "walks").one("event", name="walks").items() >= {
         "code": "0xe08", "claim": "load-walks", "description": 'it\'s "quoted"; <b>\u00e9'}.items()

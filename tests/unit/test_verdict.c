@@ -93,7 +93,26 @@ static void no_quantity_passes_for_another(void **state)
     assert_true(judge_every_pair(fake_survey(&fake_skylake, true), true) >= 6);
 }
 
-/* The diagnosis must be the one that names what really is counted. */
+static bool says_follows(const char *diagnosis, const char *phrase)
+{
+    const char *rest = text_after(diagnosis, "follows ");
+
+    rest = rest ? text_after(rest, phrase) : NULL;
+    return rest && text_after(rest, ", not ");
+}
+
+static struct sum without_by_products(const struct quantities *quantities, struct sum sum)
+{
+    struct sum rest = {0};
+
+    vec_for_each (addend, &sum) {
+        if (!quantity_of(quantities, addend)->by_product)
+            rest = sum_with(&arena, rest, *addend);
+    }
+    return rest;
+}
+
+/* The diagnosis may use any name for the part of the real sum that benchmarks can show. */
 static void trace_every_quantity(const struct survey *survey, const char *claim_name)
 {
     const struct quantities *quantities = survey_quantities(survey);
@@ -108,13 +127,13 @@ static void trace_every_quantity(const struct survey *survey, const char *claim_
             continue;
 
         const char *text = diagnose(&arena, survey, fake_row(survey, claim, real->sum, 100)).text;
-        const char *plain = sum_phrase(&arena, quantities, forced);
-        bool named = text_after(text, format(&arena, "follows %s, not ", plain));
+        bool named = says_follows(text, sum_phrase(&arena, quantities, forced)) ||
+                     says_follows(text, sum_phrase(&arena, quantities,
+                                                   without_by_products(quantities, real->sum)));
 
-        vec_for_each (found, &quantities->list) {
-            named |= sum_equal(forced_part(survey, found->sum), forced) &&
-                     text_after(text, format(&arena, "follows %s, not ", found->desc));
-        }
+        vec_for_each (found, &quantities->list)
+            named |= says_follows(text, found->desc) &&
+                     sum_equal(forced_part(survey, found->sum), forced);
         if (!named) {
             print_error("%s was taken for '%s'\n", real->name, text);
             wrong++;

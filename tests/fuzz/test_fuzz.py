@@ -22,6 +22,19 @@ extra 0xb7 msr=0x1a6 bits=0xff
 pair 3
 erratum E event=A benchmarks=* under=0.5 source=s
 """
+TESTS = b"""quantity q exact default=0 kind=miss part-of=loads ceiling=0.5 arch=i386,x86-64
+quantity s sum=q+2*stores?+walks desc="d"
+arch x86-64
+benchmark b hex="90
+  90" hex_init=90 needs=avx for=core
+benchmark c like=cache-l2 level=3 access=run step=128 fill=c3
+arch any
+expect b q=1 calls=0.5..2 loads=open why=w
+event A event=1 claim=2*s+calls
+relation r "2 * A - cycles:u <= cpu/event=1/ + 0.5" within=5%
+cache l3 size=8M line=64 ways=8 victim default
+tlb all loads=4 stores=0 second=64
+"""
 
 
 def device_tree():
@@ -43,6 +56,8 @@ SEEDS = {
     "device_tree": [device_tree()],
     "events": [bytes([model]) + events for model in range(0, 48, 3) for events in EVENTS],
     "tables": [bytes([model]) + TABLE for model in range(0, 48, 3)],
+    "test_lines": [bytes([model]) + lines for model in (0, 21)
+                   for lines in (TESTS, *TESTS.splitlines())],
     "configs": [bytes([model]) + b"C0.00.CMSK=1.INV A # b\r\nB7.01.CTR=0.MSR_RSP0=0x1 B\n"
                 for model in range(0, 48, 3)],
     "load_options": ["pmukit.efi info".encode("utf-16-le"),

@@ -126,10 +126,11 @@ static void trace_every_quantity(const struct survey *survey, const char *claim_
             text_equal(real->family, "uncore") != !!survey->scope.topology)
             continue;
 
-        const char *text = diagnose(&arena, survey, fake_row(survey, claim, real->sum, 100)).text;
+        /* One directory write for each remote read could not be told from that read. */
+        struct sum counted = without_by_products(quantities, real->sum);
+        const char *text = diagnose(&arena, survey, fake_row(survey, claim, counted, 100)).text;
         bool named = says_follows(text, sum_phrase(&arena, quantities, forced)) ||
-                     says_follows(text, sum_phrase(&arena, quantities,
-                                                   without_by_products(quantities, real->sum)));
+                     says_follows(text, sum_phrase(&arena, quantities, counted));
 
         vec_for_each (found, &quantities->list)
             named |= says_follows(text, found->desc) &&

@@ -124,7 +124,7 @@ static size_t distance(const struct evidence *evidence, struct sum sum)
            sum_less(evidence->arena, required(evidence, evidence->claim), sum).count;
 }
 
-/* A sum that is open wherever the claim fails would fit without explaining anything. */
+/* A sum explains nothing if, wherever the claim fails, it is open or differs only in tolerance. */
 static bool bears_on_failure(const struct evidence *evidence, struct sum sum)
 {
     for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
@@ -132,7 +132,8 @@ static bool bears_on_failure(const struct evidence *evidence, struct sum sum)
 
         if (is_evidence(evidence, i) && bounds_on(evidence, i, evidence->claim, &claimed) &&
             !in_range(claimed.allowed, evidence->row->slopes[i].value) &&
-            bounds_on(evidence, i, sum, &bounds))
+            bounds_on(evidence, i, sum, &bounds) &&
+            (bounds.ideal.low != claimed.ideal.low || bounds.ideal.high != claimed.ideal.high))
             return true;
     }
     return false;

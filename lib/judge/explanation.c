@@ -20,33 +20,41 @@ static bool has_failed(struct arena *arena, const struct survey *survey,
     return false;
 }
 
-/* Another encoding that the tables give for the same claim, or else the way to find one. */
-static const char *right_code(struct arena *arena, const struct survey *survey,
-                              const struct agenda *agenda, const struct request *request)
+/* Another encoding that the tables give for the claim, or for one like it. It may be empty. */
+static const char *other_code(struct arena *arena, const struct survey *survey,
+                              const struct agenda *agenda, const struct request *request, bool same)
 {
-    const struct target *target = survey->scope.sampler->target;
-    const struct table *table = request_table(target, request);
-    const struct quantities *quantities = survey_quantities(survey);
+    const struct table *table = request_table(survey->scope.sampler->target, request);
     const struct event *failed = &request->event;
 
-    /* The very claim comes before a like one, and a vendor's name before a generic one. */
-    for (unsigned rank = 0; rank < 4; rank++) {
+    for (unsigned generic = 0; generic < 2; generic++) {
         vec_for_each (written, &table->events) {
             struct event event;
 
-            if (table_resolve(table, written, &event) &&
-                rank == 2U * !sum_equal(failed->claim, event.claim) + !!written->target &&
-                sum_alike(quantities, failed->claim, event.claim) && !event.unsupported &&
-                !same_encoding(&event, failed) && !has_failed(arena, survey, agenda, &event))
-                return format(arena, "; for this claim the tables have 0x%llx (%s)", event.config,
-                              written->name);
+            if (!!written->target == generic && table_resolve(table, written, &event) &&
+                (same ? sum_equal(failed->claim, event.claim)
+                      : sum_alike(survey_quantities(survey), failed->claim, event.claim)) &&
+                !event.unsupported && !same_encoding(&event, failed) &&
+                !has_failed(arena, survey, agenda, &event))
+                return format(arena, "; for %s claim the tables have 0x%llx (%s)",
+                              same ? "this" : "a like", event.config, written->name);
         }
     }
-    if (!request_pmu(target, request)->backend->code_spaces)
-        return "";
-    return format(arena, "; 'scan %s%s%s' looks for the right code",
-                  sum_name(arena, quantities, failed->claim), request->box ? " --pmu " : "",
-                  request->box ? box_type_name(request->box) : "");
+    return "";
+}
+
+/* The code that the tables give for the claim, or else the way to find one. */
+static const char *right_code(struct arena *arena, const struct survey *survey,
+                              const struct agenda *agenda, const struct request *request)
+{
+    const char *same = other_code(arena, survey, agenda, request, true);
+    const char *like = *same ? same : other_code(arena, survey, agenda, request, false);
+
+    if (*same || !request_pmu(survey->scope.sampler->target, request)->backend->code_spaces)
+        return like;
+    return format(arena, "%s; 'scan %s%s%s' looks for the right code", like,
+                  sum_name(arena, survey_quantities(survey), request->event.claim),
+                  request->box ? " --pmu " : "", request->box ? box_type_name(request->box) : "");
 }
 
 /* Whether it passes once its failures are replaced by what another counter gave. */

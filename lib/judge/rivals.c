@@ -17,6 +17,7 @@ struct inquiry {
     struct arena *scratch;
     const struct survey *survey;
     const struct row *row;
+    const check_list *checks;
     const struct quantities *quantities;
     struct sum claim;
     struct sum certain;   /* the claim without its by-products */
@@ -54,16 +55,29 @@ static void list_rivals(struct inquiry *inquiry)
     }
 }
 
-/* `margin` is added to the rival's upper bound. */
-static bool refutes(const struct inquiry *inquiry, size_t benchmark, struct sum sum, rate_t margin)
+static struct range allowed_for(const struct inquiry *inquiry, size_t benchmark, struct sum sum)
 {
     struct bounds bounds;
-    const char *doubt;
 
     expectation_bounds(&inquiry->survey->workloads.at[benchmark].expectation, sum, &bounds);
-    bounds.allowed.high += margin;
+    return bounds.allowed;
+}
+
+static bool lies_outside(const struct inquiry *inquiry, size_t benchmark, struct range range)
+{
+    const char *doubt;
+
     return row_measured(inquiry->survey, inquiry->row, benchmark) &&
-           slope_verdict(&inquiry->row->slopes[benchmark], bounds.allowed, &doubt) == VERDICT_FAIL;
+           slope_verdict(&inquiry->row->slopes[benchmark], range, &doubt) == VERDICT_FAIL;
+}
+
+static bool is_excused(const struct inquiry *inquiry, size_t benchmark)
+{
+    vec_for_each (check, inquiry->checks) {
+        if (check->index == benchmark)
+            return check->verdict == VERDICT_KNOWN;
+    }
+    return false;
 }
 
 /* Whether the claim's by-products may make up for a rival here, whatever the event counts. */
@@ -91,25 +105,27 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
         measured && forced && slope->value > STILL && !sum_find(inquiry->claim, position);
     if (rival->refuted || !(rival->is_part || rival->confusable))
         return;
-    if (rival->is_part)
-        rival->refuted =
-            refutes(inquiry, benchmark,
-                    sum_with(arena, inquiry->certain, (struct addend){.quantity = position}),
-                    quantity->exact ? 0 : STILL);
-    else
-        rival->refuted = refutes(
-            inquiry, benchmark,
-            sum_with(arena, inquiry->claim, (struct addend){position, .times = RATE_ONE}), 0);
+
+    /* The event must count more than the claim without a part, and less than it with a stranger. */
+    struct range range = allowed_for(
+        inquiry, benchmark,
+        rival->is_part ? sum_with(arena, inquiry->certain, (struct addend){.quantity = position})
+                       : sum_with(arena, inquiry->claim, (struct addend){position, .times = RATE_ONE}));
+    rival->refuted = lies_outside(
+        inquiry, benchmark,
+        rival->is_part ? (struct range){-UNBOUNDED, range.high + (quantity->exact ? 0 : STILL)}
+                       : (struct range){range.low, UNBOUNDED});
     if (forced && workload->skip.reason && !workload->skip.for_good)
         rival->skipped = workload;
-    if (forced && measured && (rival->is_part || !by_products_hide(inquiry, workload)))
+    if (forced && measured && !is_excused(inquiry, benchmark) &&
+        (rival->is_part || !by_products_hide(inquiry, workload)))
         rival->tried = workload;
 }
 
 static bool fits_alone(const struct inquiry *inquiry, const struct quantity *quantity)
 {
     for (size_t i = 0; i < inquiry->survey->workloads.count; i++) {
-        if (refutes(inquiry, i, quantity->sum, 0))
+        if (lies_outside(inquiry, i, allowed_for(inquiry, i, quantity->sum)))
             return false;
     }
     return true;
@@ -191,10 +207,10 @@ static const char *caveat_of(struct arena *arena, const struct inquiry *inquiry)
 }
 
 struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
-                             const struct row *row)
+                             const struct row *row, const check_list *checks)
 {
     struct arena scratch = {0};
-    struct inquiry inquiry = {&scratch, survey, row, survey_quantities(survey),
+    struct inquiry inquiry = {&scratch, survey, row, checks, survey_quantities(survey),
                               .claim = row->request.event.claim};
     struct rivals rivals = {0};
     const char *about_others = NULL;

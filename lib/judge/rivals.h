@@ -14,4 +14,4 @@ struct rivals {
 };
 
 struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
-                             const struct row *row);
+                             const struct row *row, const check_list *checks);

@@ -81,7 +81,7 @@ static const char *doubt_of(struct arena *arena, const struct survey *survey, co
 static void conclude(struct arena *arena, const struct survey *survey, const struct row *row,
                      struct judgement *judgement)
 {
-    struct rivals rivals = rivals_examine(arena, survey, row);
+    struct rivals rivals = rivals_examine(arena, survey, row, &judgement->checks);
     const char *doubt = doubt_of(arena, survey, row, judgement, &rivals);
 
     vec_for_each (check, &judgement->checks)

@@ -62,10 +62,11 @@ static void warm_layout(void *argument)
     if (!workload->started && snippet->parts[PART_ONE_TIME_INIT].size)
         run_idle(rounds, (struct routine){snippet, .one_time = true}, length.iterations);
     length.iterations = workload->started ? MIN(workload->warm_up, REWARMING) : workload->warm_up;
+    if (!length.iterations || rounds->failed)
+        return;
     if (length.loop_count)
         length.loop_count = length.iterations / length.copies + 1;
-    if (length.iterations && !rounds->failed)
-        run_idle(rounds, routine_for(rounds, length), length.iterations);
+    run_idle(rounds, routine_for(rounds, length), length.iterations);
 }
 
 /* Lengths that differ only in the count register share a routine, as do those taken in turn. */

@@ -52,7 +52,7 @@ def test_stat_leaves_no_overhead_in_a_count(run):
     assert found.pop("cycles") >= 14000
     assert found == {"instructions": 14000, "branches": 4000, "r10c4": 3000,
                      "dtlb-load-misses": 0, "l1-dcache-loads": 0}
-    assert counts(run[COMMANDS[2]]) == {"mine": 8 * 12345, "instructions:u": 0}
+    assert counts(run[COMMANDS[2]]) == {"mine": 8 * 12345, "instructions:u": 8 * 12345}
 
 
 def test_stat_takes_a_size(run):

@@ -13,16 +13,18 @@ def also(request):
 
 
 def test_dead_counter(also):
-    run = boot("skx", "selftest", "validate branches --counters all", BROAD,
-               defects=["dead-counter", *also])
-    assert [command.status for command in run.commands[:3]] == [1, 1, 1]
+    every, stat = "validate branches --counters all", "stat -e branches,r01c4,r20c4,r00c4 loop"
+    run = boot("skx", "selftest", every, BROAD, stat, defects=["dead-counter", *also])
+    assert [command.status for command in run.commands[:4]] == [1, 1, 0, 0]
     assert run["selftest"].failed() == {"counter 1": {"selftest-counts"}}
     assert "dead" in run["selftest"].one("check", verdict="fail")["reason"]
-    for command in run.commands[1:3]:
-        assert {check["counter"] for check in command.of("check", verdict="fail")} == {1}
-        assert not command.of("check", counter=1, verdict="pass")
-        assert all("counter 1 is dead, not the code" in d["text"] for d in command.of("diagnosis"))
-        assert command.of("diagnosis") and "pass" in command.verdicts().values()
+    assert {check["counter"] for check in run[every].of("check", verdict="fail")} == {1}
+    assert not run[every].of("check", counter=1, verdict="pass")
+    assert "counter 1 is dead, not the code" in run[every].one("diagnosis")["text"]
+    for command in run[BROAD], run[stat]:
+        assert "counter 1 is dead" in command.said("warning")
+        assert 1 not in {record.get("counter") for record in command.records}
+    assert [count["value"] for count in run[stat].of("count")] == [1000] * 4
 
 
 def test_narrow_counter(also):

@@ -93,7 +93,7 @@ COMMANDS = {
     "stat": "stat -config unix.txt loop",
     "msr": f"exec {CHASE} -msr_config msr.txt",
     "absent msr": "exec -hex 90 -msr_config absent.txt",
-    "uncore": "exec -hex 90 -e uncore_imc/event=4,umask=3/",
+    "uncore": 'exec -asm "clflush [r14]; mov eax, [r14]" -e uncore_imc/event=4,umask=3/',
     "validate": "validate instructions",
 }
 CONFIG = """# More than one pass.
@@ -213,8 +213,9 @@ def test_an_unknown_suffix_is_an_error_with_its_line(skx):
     assert not skx["typo"].of("count")
 
 
-def test_uncore_events_are_refused(skx):
-    assert skx["uncore"].status == 2 and "events of the uncore" in skx["uncore"].said("error")
+def test_uncore_events_are_counted(skx):
+    [reads] = counts(skx["uncore"]).values()
+    assert 0.9 < reads < 1.3
 
 
 def test_msr_config(skx):

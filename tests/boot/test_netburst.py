@@ -111,7 +111,8 @@ def test_defects_are_found():
                defects=["dead-counter", "narrow-counter", "branches-taken-only"])
     assert run["selftest"].failed() == {"counter 2": {"selftest-width", "selftest-wraps"},
                                         "counter 12": {"selftest-counts"}}
-    assert "counter 12 is dead" in run["validate branch_retired"].one("diagnosis")["text"]
+    assert "counter 12 is dead" in run["validate branch_retired"].said("warning")
+    assert 12 not in {check["counter"] for check in run["validate branch_retired"].of("check")}
     assert "taken only" in run["validate retired_branch_type.COND*"].one("diagnosis")["text"]
 
 

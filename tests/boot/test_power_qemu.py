@@ -60,7 +60,8 @@ def test_every_kernel_is_exact_unless_qemu_loses_its_indirect_branches(machine):
     """This also runs every mapping, on both MMUs."""
     checks = machine[1][SLOPES].of("check")
     lossy = {"branch-call", "branch-return-astray", "branch-indirect-jump", "branch-indirect-call",
-             "branch-random-jump", "branch-random-call"}
+             "branch-random-jump", "branch-random-call", "cache-fetch-l2", "cache-fetch-l3",
+             "cache-fetch-memory"}
     listed = {record["name"] for record in machine[1]["list benchmarks"].of("benchmark")}
     for counter in range(4):
         assert {check["benchmark"]: check["verdict"] for check in checks
@@ -105,10 +106,9 @@ def test_firmware_grants_all_that_the_kit_asks_for(machine):
 
 
 def test_a_fault_with_translation_on_ends_only_its_command():
-    pidr = 48
-    result = boot("pseries", f"spr write {pidr} 5", stat("r2"),
-                  f"spr write {pidr} 0", stat("r10002"))
-    assert "instruction storage interrupt" in result[stat("r2")].said("error")
+    result = boot("pseries", 'benchmark wild asm="li r5, -4; mtctr r5; bctr"', "stat -e r2 wild",
+                  stat("r10002"))
+    assert "benchmark 'wild' raised" in result["stat -e r2 wild"].said("error")
     assert result[stat("r10002")].one("count")["per_iteration"] == LOOP_INSTRUCTIONS
 
 

@@ -20,10 +20,12 @@ def shipped(request):
 
 
 def test_validate_passes(shipped):
-    _, result = shipped
+    machine, result = shipped
     validate = result["validate"]
     assert result.status == 0
-    assert {check["verdict"] for check in validate.of("check")} == {"pass"}
+    # Only the hypervisor can reach a partition's hash table.
+    assert {check["benchmark"] for check in validate.of("check") if check["verdict"] != "pass"
+            } == ({"cache-walk-memory"} if machine == "power8" else set())
     for family, least in ("dtlb", 9), ("branch", 7), ("cache", 12), ("instruction", 4):
         assert len(validate.of("verdict", family=family, verdict="pass")) >= least
     assert {"branches", "instructions", "dtlb-load-misses"} <= validate.verdicts().keys()
@@ -33,7 +35,7 @@ def test_every_page_size_is_walked(shipped):
     machine, result = shipped
     sizes = {"4k", "64k", "16m"} if machine == "power8" else {"4k", "64k", "2m", "1g"}
     walked = {check["benchmark"] for check in result["validate"].of("check", event="PM_DTLB_MISS")
-              if check["measured"] > 0.8}
+              if check["benchmark"].startswith("dtlb") and check["measured"] > 0.8}
     assert walked == {f"dtlb-{access}-{size}" for access in ("load", "store") for size in sizes}
 
 
@@ -62,12 +64,17 @@ def test_each_revision_has_its_own_branch_code(machine, right, wrong):
 
 @pytest.mark.parametrize("machine, defect, command, diagnosis", [
     ("power8", "branches-taken-only", "validate PM_BR_CMPL", "taken branches only"),
-    ("power10", "dtlb-1g-uncounted", "validate dtlb-load-misses", "1G"),
-    ("power9", "dead-counter", "validate PM_BR_TAKEN_CMPL", "never moves")])
+    ("power10", "dtlb-1g-uncounted", "validate dtlb-load-misses", "1G")])
 def test_a_defect_fails_with_its_diagnosis(machine, defect, command, diagnosis):
     result = boot(machine, command, defects=[defect])
     assert result.status == 1
     assert diagnosis in result[command].one("diagnosis")["text"]
+
+
+def test_an_event_of_a_dead_counter_is_not_blamed():
+    command = boot("power9", "validate PM_BR_TAKEN_CMPL", defects=["dead-counter"]).commands[0]
+    assert command.status == 3 and "PMC2 is dead" in command.said("warning")
+    assert command.verdicts() == {"PM_BR_TAKEN_CMPL": "skip"}
 
 
 def test_selftest_finds_bad_registers():

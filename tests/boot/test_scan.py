@@ -139,7 +139,7 @@ def test_disturbances_do_not_change_the_answer():
     command = boot("skl", scan, defects=["noisy", "smi-noise", "dead-counter",
                                          "firmware-owns-counter"])[scan]
     assert codes(command) == ["0xe08", "0x4e08", "0x8e08", "0xce08"]
-    assert "counter 1 does not count" in command.said("warning")
+    assert "counter 1 is dead" in command.said("warning")
 
 
 def test_an_unknown_cpu_whose_upper_counters_lack_the_event():

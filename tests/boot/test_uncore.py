@@ -149,15 +149,18 @@ def test_validate_passes_in_both_sockets(skx):
         assert {skip["pmu"] for skip in validate.of("skip", socket=socket)} == RESTING - {
             "uncore_upi_2"}
     # Background traffic alone would be three times the ceiling for zero on stream-write.
-    for check in validate.of("check"):
+    local = [check for check in validate.of("check") if "remote" not in check["benchmark"]]
+    for check in local:
         assert check["measured"] == pytest.approx(check["expected"], abs=0.005)
-    assert len(validate.of("check", expected=0)) == 2 * (2 * 8 + 1)
+    assert sum(check["expected"] == 0 for check in local) == 2 * (2 * 8 + 1)
+    assert len(validate.of("check", benchmark="stream-read-remote", verdict="pass")) == 2 * 9
 
 
 def test_the_read_event_claimed_as_writes_fails_and_is_diagnosed(skx):
     validate = skx[WRONG_CLAIM]
     assert validate.status == 1
-    assert validate.failed() == {"UNC_M2M_IMC_READS.ALL": {"stream-read", "stream-write"}}
+    assert validate.failed() == {
+        "UNC_M2M_IMC_READS.ALL": {"stream-read", "stream-write", "stream-write-remote"}}
     assert validate.one("diagnosis")["text"].startswith("follows reads from DRAM, not writes")
 
 

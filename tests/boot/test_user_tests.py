@@ -49,7 +49,6 @@ COMMANDS = {
     "met": "exec -asm nop -expect branches=0 -expect instructions=0.5..1.5",
     "unmet": "exec -asm nop -e instructions -expect instructions=2",
     "user only": "exec -asm nop -e instructions:u",
-    "box": 'exec -asm "clflush [r14]; mfence; mov eax, [r14]" -expect UNC_M_CAS_COUNT.RD=0.9..1.3',
 }
 
 
@@ -123,7 +122,6 @@ def test_exec_judges_what_is_expected(skx):
     assert skx["met"].status == 0 and len(skx["met"].of("check", verdict="pass")) == 2
     assert skx["unmet"].status == 1
     assert skx["unmet"].one("check").items() >= dict(expected=2, measured=1, verdict="fail").items()
-    assert skx["box"].status == 0 and skx["box"].one("check")["verdict"] == "pass"
     assert "the code ran in kernel mode" in skx["user only"].said("warning")
 
 

@@ -82,7 +82,7 @@ def test_architectural_counts_are_exact_over_ten_samples(shipped, event, per_loo
 def test_an_event_is_also_checked_where_it_must_stay_at_zero(shipped):
     checks = shipped["validate"].of("check", event="dtlb-load-misses")
     moving = {check["benchmark"] for check in checks if check["expected"]}
-    assert moving == {"dtlb-load-4k", "dtlb-load-2m", "dtlb-load-1g"}
+    assert moving == {"dtlb-load-4k", "dtlb-load-2m", "dtlb-load-1g", "cache-walk-memory"}
     assert {"dtlb-store-4k", "dtlb-load-1g-l2", "cache-memory"} <= {c["benchmark"] for c in checks}
 
 

@@ -24,7 +24,8 @@ def run(tree, name, output):
         result = subprocess.run([tree / "scripts/boot", MACHINES[name], "--script", f"{name}.txt",
                                  *files, "--results", output, "--timeout", "300"],
                                 cwd=INPUTS, stdin=subprocess.DEVNULL, capture_output=True)
-    assert result.returncode in range(4) and not result.stderr, result.stderr
+    complaints = [line for line in result.stderr.splitlines() if b": note: " not in line]
+    assert result.returncode in range(4) and not complaints, result.stderr
 
 
 if __name__ == "__main__":

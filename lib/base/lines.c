@@ -77,7 +77,11 @@ void lines_finish_quote(struct lines *lines, char *line)
 
             if (!next)
                 break;
-            memset(c, '\n', (size_t)(next - c));
+            /* The text is the same however its lines end. */
+            while (c[-1] == ' ' || c[-1] == '\t')
+                c--;
+            *c = '\n';
+            memmove(c + 1, next, strlen(next) + 1);
         } else if (!quote && *c == '#' && strchr(" \t", c[-1])) {
             break;
         } else if (quote ? *c == quote : *c == '"' || *c == '\'') {

@@ -198,6 +198,13 @@ def test_lines_keep_their_numbers_after_code_of_several_lines(with_table):
         assert findings(with_table(table.replace("\n", ending), "lint")).keys() == {4}
 
 
+def test_the_hash_does_not_depend_on_how_lines_of_code_end(with_table):
+    table = 'benchmark b hex="90\n  90\n\n  90"\nexpect b instructions=3\n'
+    hashes = {with_table(table.replace("\n", ending), "list", "benchmarks").one("tables")["tables"]
+              for ending in ("\n", "\r\n", "\r", " \t\n")}
+    assert len(hashes) == 1
+
+
 def test_counts_for_a_refused_benchmark_point_to_its_line(with_table):
     found = findings(with_table("benchmark b hex=9\nexpect b loads=1\n", "lint"))
     assert "because of the mistake in line 1" in found[2]

@@ -94,10 +94,14 @@ long __wrap_syscall(long number, const struct perf_event_attr *event, int pid, i
 
 int __wrap_ioctl(int descriptor, unsigned long request)
 {
+    struct sigaction step = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+
     if (descriptor != FIRST_DESCRIPTOR || request != PERF_EVENT_IOC_ENABLE)
         return refuse(EINVAL);
-    __real_sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO},
-                     NULL);
+    /* The deadline must interrupt the code, and not the handler of a step. */
+    sigemptyset(&step.sa_mask);
+    sigaddset(&step.sa_mask, SIGALRM);
+    __real_sigaction(SIGTRAP, &step, NULL);
     enabled = true;
     readings = 0;
     return 0;

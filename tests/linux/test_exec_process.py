@@ -1,19 +1,16 @@
 """`exec` in build/pmukit. The code runs on the real processor, and stepper.c counts it."""
 
-import json
 import signal
-import subprocess
 
 import pytest
-from support import ROOT, pmukit, split
+from stepping import stepped
+from support import ROOT, pmukit
 
 SHORT = ("-unroll_count", "5", "-n_measurements", "3", "-warm_up_count", "1")
 
 
-def stepped(*arguments):
-    result = subprocess.run([ROOT / "build/pmukit-stepped", "exec", "--json", *arguments, *SHORT],
-                            capture_output=True, timeout=120)
-    command = split(json.loads(line) for line in result.stdout.splitlines())[0]
+def counts(*arguments):
+    command = stepped("exec", *arguments, *SHORT)
     assert command.status == 0, command.said()
     return {count["event"]: count["value"] for count in command.of("count")}
 
@@ -21,10 +18,33 @@ def stepped(*arguments):
 def test_counts(tmp_path):
     config = tmp_path / "cfg.txt"
     config.write_text("C0.00 INST\nC2.00 BRANCHES\n")
-    assert stepped("-asm", "add rax, rbx; add rbx, rax", "-config", config) == {
+    assert counts("-asm", "add rax, rbx; add rbx, rax", "-config", config) == {
         "INST": 2, "BRANCHES": 0}
-    assert stepped("-asm_init", "mov ebx, 3", "-asm", "mov ecx, ebx; 1: dec ecx; jnz 1b",
-                   "-loop_count", "2", "-config", config) == {"INST": 7, "BRANCHES": 3}
+    assert counts("-asm_init", "mov ebx, 3", "-asm", "mov ecx, ebx; 1: dec ecx; jnz 1b",
+                  "-loop_count", "2", "-config", config) == {"INST": 7, "BRANCHES": 3}
+
+
+@pytest.mark.parametrize("expected, verdicts", [
+    (["instructions=2", "branches=0"], ["pass", "pass"]),
+    (["instructions=1.5..2.5", "cpu/event=0xc0/=2"], ["pass", "pass"]),
+    (["instructions=2", "branches=1"], ["pass", "fail"]),
+    (["instructions=0..1.99"], ["fail"]),
+])
+def test_expected_counts_are_judged(expected, verdicts):
+    command = stepped("exec", "-hex", "9090", *SHORT, *(f"-expect={text}" for text in expected))
+    assert [check["verdict"] for check in command.of("check")] == verdicts
+    assert command.status == ("fail" in verdicts)
+
+
+@pytest.mark.parametrize("expected, message", [
+    ("instructions", "-expect takes EVENT=N"),
+    ("cpu/event=0xc0/", "-expect takes EVENT=N"),
+    ("instructions=two", "'two' is not a count"),
+    ("instructons=2", "did you mean 'instructions'?"),
+])
+def test_a_bad_expectation_is_refused(expected, message):
+    command = stepped("exec", "-hex", "90", *SHORT, "-expect", expected)
+    assert command.status == 2 and message in command.said("error") and not command.of("count")
 
 
 @pytest.mark.parametrize("source, wanted", [

@@ -1,15 +1,14 @@
 """build/pmukit counting as a process: on the real PMU if there is one, and over stepper.c."""
 
 import ctypes
-import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, pmukit, split
+from stepping import stepped
+from support import ROOT, pmukit
 
-# Instructions and branches in one iteration, read off arch/x86/kernels.S.
+# Instructions and branches in one iteration, read off the code in benchmarks/.
 SLOPES = {
     "loop": (8, 1),
     "branch-taken": (8, 4),
@@ -25,14 +24,6 @@ SLOPES = {
     "dtlb-store-4k-l1": (5, 1),
 }
 LOOP = ("stat", "-e", "instructions,branches", "loop", "iterations=8")
-
-
-def stepped(*arguments, trouble=""):
-    result = subprocess.run([ROOT / "build/pmukit-stepped", *arguments, "--json"], timeout=120,
-                            capture_output=True, env={**os.environ, "STEPPER_TROUBLE": trouble})
-    command = split(json.loads(line) for line in result.stdout.splitlines())[0]
-    assert result.returncode == command.status and not result.stderr
-    return command
 
 
 def slopes(command):

@@ -3,6 +3,8 @@
 #include "lib/base/text.h"
 #include "lib/tables/loader.h"
 
+#define LIMIT_PARTS 256 /* of a total, which every bound on one of them must go through */
+
 static bool parse_statement(struct loader *loader, char *word, struct statement *statement)
 {
     struct table *table = loader->root;
@@ -27,6 +29,8 @@ static bool parse_statement(struct loader *loader, char *word, struct statement 
         return true;
     if (!range_parse(table->arena, word, &statement->range))
         return false;
+    if (statement_is_of_sum(statement) && statement->sum.count > LIMIT_PARTS)
+        return bad_input("a total above 0 has at most %d parts", LIMIT_PARTS);
     statement->nominal = (statement->range.low + statement->range.high) / 2;
     return statement->range.high <= LIMIT_COUNT ||
            bad_input("a count is at most %lld for one copy of the code", LIMIT_COUNT / RATE_ONE);

@@ -92,7 +92,18 @@ static bool finish_basic(struct loader *loader, struct quantity_line *line, size
     return loader_check_name(quantity->family, " *?", "patterns");
 }
 
-static bool finish_sum(struct loader *loader, struct quantity_line *line)
+/* Lets sum_name() find the named sum from one part that it cannot do without. */
+static void link_sum(struct table *table, struct sum sum, size_t position)
+{
+    struct quantity *all = table->quantities.list.at, *last = &all[sum.at->quantity];
+
+    vec_for_each (part, &sum)
+        last = part->optional || all[part->quantity].absent ? last : &all[part->quantity];
+    last->last_of = arena_copy(table->arena, &(struct sum_link){position, last->last_of}, 1,
+                               sizeof(struct sum_link));
+}
+
+static bool finish_sum(struct loader *loader, struct quantity_line *line, size_t position)
 {
     static const char *const of_parts[] = {"exact", "default",    "part-of", "family",
                                            "kind",  "by-product", "ceiling"};
@@ -112,6 +123,7 @@ static bool finish_sum(struct loader *loader, struct quantity_line *line)
         return bad_input("the built-in sum '%s' cannot change; choose another name",
                          quantity->name);
     quantity->family = sum_family(&table->quantities, quantity->sum);
+    link_sum(table, quantity->sum, position);
     return true;
 }
 
@@ -144,7 +156,8 @@ bool load_quantity(struct loader *loader)
     line.quantity.place = loader->place;
     line.quantity.source = table->sources;
     if (!read_architectures(table->arena, &line) ||
-        !(line.quantity.basic ? finish_basic(loader, &line, position) : finish_sum(loader, &line)))
+        !(line.quantity.basic ? finish_basic(loader, &line, position)
+                              : finish_sum(loader, &line, position)))
         return false;
 
     if (old) {

@@ -21,15 +21,22 @@ struct sum {
     size_t count;
 };
 
+/* A list of named sums. It only grows at its head, so copies of a table can share it. */
+struct sum_link {
+    size_t quantity;
+    const struct sum_link *next;
+};
+
 struct quantity {
     const char *name;
     const char *desc;   /* completes "it counts ..." */
     const char *family; /* that `validate` takes as a pattern */
     /* A code for a quantity of this kind, or of this name, may well count this one too. */
     const char *kind;
-    struct sum sum;   /* a basic quantity alone, or the parts of a named sum */
-    struct sum whole; /* what this is a part of, or empty */
-    rate_t ceiling;   /* the most that none of it may read, unless it is exact */
+    struct sum sum;                 /* a basic quantity alone, or the parts of a named sum */
+    struct sum whole;               /* what this is a part of, or empty */
+    const struct sum_link *last_of; /* the named sums whose last certain part this is */
+    rate_t ceiling;                 /* the most that none of it may read, unless it is exact */
     bool basic;
     bool exact;
     bool by_product;      /* no benchmark can force it: it widens a claim, but cannot prove it */

@@ -110,6 +110,7 @@ struct spelling {
     bool in_words;
     bool foreign; /* the sum has absent quantities, so those matter too */
     const struct quantity **names;
+    bool *said; /* an earlier addend has the same name */
 };
 
 /* How many addends the named sum can stand for, or 0 if it does not fit. */
@@ -141,17 +142,24 @@ static bool use_largest_named_sum(struct spelling *spelling)
     const struct quantity *best = NULL;
     size_t most = 1;
 
-    vec_for_each (named, &spelling->quantities->list) {
-        size_t count = named->basic ? 0 : fit(spelling, named);
+    vec_for_each (addend, &spelling->sum) {
+        const struct sum_link *link = quantity_of(spelling->quantities, addend)->last_of;
 
-        if (count > most) {
-            most = count;
-            best = named;
+        for (; link; link = link->next) {
+            const struct quantity *named = &spelling->quantities->list.at[link->quantity];
+            size_t count = fit(spelling, named);
+
+            if (count > most || (best && count == most && named < best)) {
+                most = count;
+                best = named;
+            }
         }
     }
-    for (size_t i = 0; best && i < spelling->sum.count; i++) {
-        if (sum_find(best->sum, spelling->sum.at[i].quantity))
+    for (size_t i = 0, covered = 0; best && i < spelling->sum.count; i++) {
+        if (sum_find(best->sum, spelling->sum.at[i].quantity)) {
             spelling->names[i] = best;
+            spelling->said[i] = covered++;
+        }
     }
     return best;
 }
@@ -160,7 +168,8 @@ static const char *spell(struct arena *arena, const struct quantities *quantitie
                          bool in_words)
 {
     struct spelling spelling = {quantities, sum, in_words,
-                                .names = ARENA_NEW(arena, const struct quantity *, sum.count)};
+                                .names = ARENA_NEW(arena, const struct quantity *, sum.count),
+                                .said = ARENA_NEW(arena, bool, sum.count)};
     VEC(const char *) items = {0};
     struct buffer text = {.arena = arena};
 
@@ -171,11 +180,8 @@ static const char *spell(struct arena *arena, const struct quantities *quantitie
     for (size_t i = 0; i < sum.count; i++) {
         const struct addend *addend = &sum.at[i];
         const struct quantity *name = spelling.names[i];
-        bool said = false;
 
-        for (size_t earlier = 0; name && earlier < i; earlier++)
-            said |= spelling.names[earlier] == name;
-        if (said)
+        if (spelling.said[i])
             continue;
         name = name ? name : quantity_of(quantities, addend);
 

@@ -306,9 +306,10 @@ WIDE = ("".join(f"quantity q{n} default=0\n" for n in range(8000))
     ("", "benchmark b{} hex=90", "more benchmarks than the limit of 16384"),
     (BEFORE, "expect b calls=1..{}9", "at most 32 sums"),
     (BEFORE, "expect b branches+lines-from-l2=0 # {}", "than the limit of 1048576"),
+    (WIDE, "expect b all=1 # {}", "at most 256 parts"),
     (WIDE, "event E{} event=1 claim=all", "than the limit of 1048576"),
     (WIDE + "expect b all=0\n", "benchmark b{} like=b", "than the limit of 1048576"),
-], ids=["quantities", "benchmarks", "sums", "counts", "claims", "copies"])
+], ids=["quantities", "benchmarks", "sums", "counts", "parts", "claims", "copies"])
 def test_reading_stops_soon_after_a_limit(with_table, start, line, message):
     command = with_table(start + "\n".join(map(line.format, range(200000))), "list", "quantities")
     first, *_, last = command.of("error")

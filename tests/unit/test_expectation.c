@@ -97,17 +97,17 @@ static void a_statistical_quantity_gets_a_tolerance_and_a_ceiling(void **state)
 static void a_later_statement_overrides_an_earlier_one(void **state)
 {
     (void)state;
-    expect("a=1 b+c=4 a=2\nexpect mine c+b=5");
+    expect("a=1 b+c=4\nexpect mine a=2 c+b=5");
     assert_range(bounds_for("a").allowed, N(2), N(2));
     assert_range(bounds_for("b+c").allowed, N(5), N(5));
-    expect("a+b=4 a+b=0");
+    expect("a+b=4\nexpect mine a+b=0");
     assert_range(bounds_for("a+b").allowed, 0, 0);
 }
 
 static void a_stated_sum_is_tighter_than_its_parts(void **state)
 {
     (void)state;
-    expect("a+b=1 why=unused a=0.25..1 why=\"either may happen\"");
+    expect("a+b=1 a=0.25..1 why=\"either may happen\"");
     assert_range(bounds_for("a+b").allowed, N(1), N(1));
     assert_range(bounds_for("2*a+2*b+c").allowed, N(2), N(2));
     assert_range(bounds_for("b").allowed, 0, N(0.75));
@@ -118,7 +118,7 @@ static void a_stated_sum_is_tighter_than_its_parts(void **state)
 static void the_later_of_a_sum_and_an_open_part_holds(void **state)
 {
     (void)state;
-    expect("a+b=open a+b=1..2");
+    expect("a+b=open\nexpect mine a+b=1..2");
     assert_range(bounds_for("a+b").allowed, N(1), N(2));
     assert_range(bounds_for("a").allowed, 0, N(2));
     expect("a+b=1..2 a=open");

@@ -34,8 +34,7 @@ struct planned {
 struct reviewer {
     struct arena *arena;
     const struct quantities *quantities;
-    VEC(struct planned) benchmarks;
-    VEC(size_t) * causes; /* by quantity: the benchmarks that force it */
+    VEC(const struct planned *) * causes; /* by quantity: the benchmarks that force it */
     VEC(size_t) open; /* the quantities that some benchmark leaves open by not mentioning them */
 };
 
@@ -53,7 +52,7 @@ static void check_parts(const struct reviewer *reviewer, const struct workload *
     }
 }
 
-static void check_benchmark(struct reviewer *reviewer, const struct workload *workload)
+static void check_benchmark(const struct reviewer *reviewer, const struct workload *workload)
 {
     const struct benchmark *benchmark = workload->benchmark;
     const struct expectation *expectation = &workload->expectation;
@@ -95,8 +94,8 @@ static bool any_tells_apart(const struct reviewer *reviewer, size_t a, size_t b)
 
     for (size_t i = 0; i < ARRAY_SIZE(pair); i++) {
         vec_for_each (cause, &reviewer->causes[pair[i]]) {
-            if (tells_apart(&reviewer->benchmarks.at[*cause].workload,
-                            &reviewer->quantities->list.at[a], &reviewer->quantities->list.at[b]))
+            if (tells_apart(&(*cause)->workload, &reviewer->quantities->list.at[a],
+                            &reviewer->quantities->list.at[b]))
                 return true;
         }
     }
@@ -133,7 +132,7 @@ static size_t first_from(const struct planned *planned, rate_t count)
 /* Where the quantity is forced, a twin has about the same count or none that is known. */
 static size_t find_twin(const struct reviewer *reviewer, size_t position)
 {
-    const struct planned *cause = &reviewer->benchmarks.at[reviewer->causes[position].at[0]];
+    const struct planned *cause = reviewer->causes[position].at[0];
     struct bounds own;
 
     expectation_bounds(&cause->workload.expectation, reviewer->quantities->list.at[position].sum,
@@ -182,29 +181,28 @@ static bool mention_before(const void *left, const void *right)
     return a->count != b->count ? a->count < b->count : a->quantity < b->quantity;
 }
 
-static void plan_benchmark(struct reviewer *reviewer, const struct benchmark *benchmark)
+static void plan_benchmark(const struct reviewer *reviewer, const struct benchmark *benchmark)
 {
-    struct planned planned = {
-        .workload = {benchmark, .most_iterations = 1, .prefetchers_off = true}};
-    const struct expectation *expectation = &planned.workload.expectation;
     struct arena *arena = reviewer->arena;
+    struct planned *planned = ARENA_NEW(arena, struct planned, 1);
+    const struct expectation *expectation = &planned->workload.expectation;
     struct cpu cpu = ample_cpu();
 
-    workload_plan(arena, &planned.workload, reviewer->quantities, &cpu);
+    planned->workload = (struct workload){benchmark, .most_iterations = 1, .prefetchers_off = true};
+    workload_plan(arena, &planned->workload, reviewer->quantities, &cpu);
     vec_for_each (stated, &expectation->singles) {
         size_t quantity = stated->sum.at->quantity;
         struct bounds bounds;
         bool closed =
             expectation_bounds(expectation, reviewer->quantities->list.at[quantity].sum, &bounds);
 
-        vec_push(arena, &planned.mentions,
+        vec_push(arena, &planned->mentions,
                  (struct mention){closed ? bounds.nominal : OPEN, quantity});
         if (bounds.ideal.low > 0)
-            vec_push(arena, &reviewer->causes[quantity], reviewer->benchmarks.count);
+            vec_push(arena, &reviewer->causes[quantity], planned);
     }
-    sort(planned.mentions.at, planned.mentions.count, sizeof(struct mention), mention_before);
-    vec_push(arena, &reviewer->benchmarks, planned);
-    check_benchmark(reviewer, &planned.workload);
+    sort(planned->mentions.at, planned->mentions.count, sizeof(struct mention), mention_before);
+    check_benchmark(reviewer, &planned->workload);
 }
 
 static void check_relation(struct arena *arena, const struct target *target,

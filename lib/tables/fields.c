@@ -27,7 +27,7 @@ static const char *parse_features(const struct field_parser *parser, const struc
 
     while (rest) {
         struct suggestion suggestion = {.typed = text_split(&rest, ',')};
-        unsigned i;
+        unsigned i = 0;
         const char *wrong = choice_parse(parser->arena, names, suggestion.typed, &i);
 
         if (wrong && spec->names)

@@ -70,6 +70,18 @@ static struct benchmark *benchmark_to_extend(const struct loader *loader)
     return NULL;
 }
 
+/* A count of 0 is said of each part, and would otherwise outlast a later total. */
+static void withdraw(statement_list *statements, struct sum sum)
+{
+    size_t kept = 0;
+
+    vec_for_each (earlier, statements) {
+        if (!sum_equal(earlier->sum, sum))
+            statements->at[kept++] = *earlier;
+    }
+    statements->count = kept;
+}
+
 bool load_expect(struct loader *loader)
 {
     struct table *table = loader->root;
@@ -104,6 +116,8 @@ bool load_expect(struct loader *loader)
     benchmark->sums = sums;
     vec_for_each (statement, &statements) {
         statement->why = statement->range.low == statement->range.high ? NULL : why;
+        if (statement_is_of_sum(statement))
+            withdraw(&benchmark->statements, statement->sum);
         benchmark->addends += statement->sum.count;
         vec_push(table->arena, &benchmark->statements, *statement);
     }

@@ -1,10 +1,12 @@
 """Users' benchmarks, claims and relations in build/pmukit, counted by stepper.c."""
 
+import json
 import signal
+import subprocess
 
 import pytest
 from stepping import stepped
-from support import pmukit
+from support import ROOT, pmukit, split
 
 TABLE = """\
 quantity  hops exact default=0 desc="short jumps"
@@ -91,3 +93,23 @@ def test_validate_goes_on_without_a_benchmark_that_faults(tmp_path):
     assert command.one("check", benchmark="hop")["verdict"] == "pass"
     assert command.verdicts() == {"MY.HOPS": "inconclusive"}
     assert "fillers could not be ruled out" in command.one("verdict")["reason"]
+
+
+def test_the_lines_of_a_script_form_one_table(tmp_path):
+    (tmp_path / "run.txt").write_text("""\
+quantity hops exact default=0
+benchmark hop hex=eb0
+benchmark hop hex=eb0090
+expect hop hops=1 instrucions=2
+expect hop hops=1
+event MY.HOPS event=0xc2 claim=2*hops
+list MY.HOPS
+stat -e instructions,MY.HOPS hop iterations=16
+""")
+    result = subprocess.run([ROOT / "build/pmukit-stepped", "source", "--json", "run.txt"],
+                            cwd=tmp_path, capture_output=True, timeout=120)
+    *_, listed, counted = commands = split(map(json.loads, result.stdout.splitlines()))
+    assert [(error["file"], error["line"]) for command in commands
+            for error in command.of("error")] == [("run.txt", 2), ("run.txt", 4)]
+    assert listed.one("event")["claim"] == "2*hops"
+    assert [set(count["samples"]) for count in counted.of("count")] == [{2}, {1}]

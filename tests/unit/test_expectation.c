@@ -102,6 +102,8 @@ static void a_later_statement_overrides_an_earlier_one(void **state)
     assert_range(bounds_for("b+c").allowed, N(5), N(5));
     expect("a+b=4\nexpect mine a+b=0");
     assert_range(bounds_for("a+b").allowed, 0, 0);
+    expect("a+b=0\nexpect mine a+b=4");
+    assert_range(bounds_for("a+b").allowed, N(4), N(4));
 }
 
 static void a_stated_sum_is_tighter_than_its_parts(void **state)
@@ -136,6 +138,12 @@ static void the_largest_counts_do_not_overflow(void **state)
 #define TRIALS 20000
 #define EIGHTH (RATE_ONE / 8)
 
+/* Half the time it is 0. */
+static rate_t random_eighths(u64 *random, uint32_t below)
+{
+    return random_below(random, 2) ? random_below(random, below) * EIGHTH : 0;
+}
+
 static struct sum random_sum(struct arena *scratch, u64 *random, bool is_claim)
 {
     struct sum sum = {0};
@@ -162,8 +170,8 @@ static struct statement random_statement(struct arena *scratch, u64 *random, con
     vec_for_each (addend, &statement.sum)
         total += truth[addend->quantity];
 
-    rate_t below = random_below(random, 2) * random_below(random, 9) * EIGHTH;
-    rate_t above = random_below(random, 2) * random_below(random, 9) * EIGHTH;
+    rate_t below = random_eighths(random, 9);
+    rate_t above = random_eighths(random, 9);
     statement.range = (struct range){MAX(total - below, 0), total + above};
     statement.nominal = total;
     if (!random_below(random, 8))
@@ -186,7 +194,7 @@ static void true_counts_always_lie_within_the_bounds(void **state)
         rate_t truth[WORLD], count = 0;
 
         for (size_t i = 0; i < WORLD; i++) {
-            truth[i] = random_below(&random, 2) * random_below(&random, 17) * EIGHTH;
+            truth[i] = random_eighths(&random, 17);
             world[i] = (struct quantity){.exact = random_below(&random, 2),
                                          .zero_by_default = !truth[i] && random_below(&random, 2)};
         }

@@ -94,7 +94,7 @@ class Translator:
             option = OPTION.fullmatch(word.value)
             if not option or (suffix := _suffix(option[1])) is None:
                 continue
-            last = word if option[2] is not None else next(words, None)
+            last = next(words, None) if option[2] is None else word
             if not last:
                 raise AsmError(f"-asm{suffix} needs a value")
             if last.unclosed:

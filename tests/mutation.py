@@ -85,8 +85,9 @@ def table_of(mutants):
 def mutate(machine, parents="*", cpu=0, prefix="MUTANT_"):
     """The fates of the mutants of the events that match. Boxes' events need the prefix UNC_."""
     fields = next((FIELDS[name] for name in FIELDS if machine.startswith(name)), X86)
-    chosen, everything = boot(machine, f"list {parents} --cpu {cpu}",
-                              f"list {parents if prefix == 'UNC_' else '*'} --cpu {cpu}").commands[:2]
+    patterns = parents, parents if prefix == "UNC_" else "*"
+    chosen, everything = boot(machine, *(f"list {pattern} --cpu {cpu}" for pattern in patterns)
+                              ).commands[:2]
     defined = {encoding(event): event
                for event in sorted(everything.of("event", generic=False),
                                    key=lambda event: bool(event["claim"])) if event["code"]}

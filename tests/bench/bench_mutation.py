@@ -1,4 +1,4 @@
-"""Mutants of the claimed events: each one-bit change of the unit mask, and the next event numbers"""
+"""Mutants of claimed events: each one-bit change of the unit mask, and the next event numbers"""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor

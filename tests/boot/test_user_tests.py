@@ -16,12 +16,8 @@ event     MY.LOADS event=0xd0 umask=0x81 claim=locked-loads
 event     MY.TWICE event=0xd0 umask=0x21 claim=2*locked-loads
 event     MY.ODD   event=0xd0 umask=0x83 claim=loads+stores
 
-quantity  lock-pairs exact default=0
-expect    lock-inc lock-pairs=0.5
 benchmark two-kinds asm="lock inc dword ptr [r14]; lock dec dword ptr [r14]"
-quantity  lock-rest exact default=0
-event     MY.SUM   event=0xd0 umask=0x21 claim=2*lock-pairs+lock-rest
-expect    two-kinds locked-loads=2 lock-rest=2
+expect    two-kinds locked-loads=2
 
 relation  my-sum "L2_RQSTS.ALL_DEMAND_DATA_RD = L2_RQSTS.DEMAND_DATA_RD_HIT + \
 L2_RQSTS.DEMAND_DATA_RD_MISS" within=5%
@@ -31,6 +27,16 @@ relation  my-still  "r00fe = r00fd"
 relation  my-absent "NO_SUCH_EVENT = instructions"
 relation  my-boxes  "UNC_M_CAS_COUNT.ALL = UNC_M_CAS_COUNT.RD + UNC_M_CAS_COUNT.WR" within=5%
 """
+COEFFICIENTS = """\
+quantity  singles exact default=0
+quantity  pairs exact default=0
+benchmark single asm="lock inc dword ptr [r14]"
+benchmark pair asm="lock inc dword ptr [r14]; lock dec dword ptr [r14]"
+expect    single singles=1
+expect    pair pairs=1
+event     MY.RIGHT event=0xd0 umask=0x21 claim=singles+2*pairs
+event     MY.ONCE  event=0xd0 umask=0x21 claim=singles+pairs
+"""
 FAULTY = """\
 quantity  nulls exact default=0
 benchmark null asm="nop; mov eax, [0]"
@@ -39,11 +45,13 @@ event     NULLS event=0xd0 umask=0x21 claim=nulls
 """
 COMMANDS = {
     "validate": "validate MY.* my-* --table my.tbl --cpu 0",
+    "coefficients": "validate MY.* --table coefficients.tbl",
     "scan": "scan locked-loads --range 0xd0 --ties 1 --table my.tbl",
     "stat": "stat -e MY.LOCKS,instructions two-kinds --table my.tbl",
     "fault": "validate NULLS instructions --table faulty.tbl",
     "gone": "stat -e instructions lock-inc",
-    "benchmark": 'benchmark chase loops layout=cache level=2 asm="0: mov rdi, [rdi]; dec r15; jnz 0b"',
+    "benchmark": 'benchmark chase loops layout=cache level=2 '
+                 'asm="0: mov rdi, [rdi]; dec r15; jnz 0b"',
     "expect": "expect chase instructions=3 loads=1",
     "layout": "validate MEM_LOAD_RETIRED.L2_HIT",
     "met": "exec -asm nop -expect branches=0 -expect instructions=0.5..1.5",
@@ -56,6 +64,7 @@ COMMANDS = {
 def skx(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
     (folder / "my.tbl").write_text(TABLE)
+    (folder / "coefficients.tbl").write_text(COEFFICIENTS)
     (folder / "faulty.tbl").write_text(FAULTY)
     run = boot("skx", *COMMANDS.values(), files=sorted(folder.iterdir()))
     return dict(zip(COMMANDS, run.commands))
@@ -75,13 +84,19 @@ def test_the_walk_through_of_the_manual(tmp_path):
 
 def test_claims_of_a_new_quantity(skx):
     command = skx["validate"]
-    assert command.verdicts() == {"MY.LOCKS": "pass", "MY.SUM": "pass", "MY.LOADS": "fail",
-                                  "MY.TWICE": "fail", "MY.ODD": "fail"}
+    assert command.verdicts() == {"MY.LOCKS": "pass", "MY.LOADS": "fail", "MY.TWICE": "fail",
+                                  "MY.ODD": "fail"}
     diagnoses = {each["event"]: each["text"] for each in command.of("diagnosis")}
     assert "follows loads, not locked loads; for this claim the tables have 0x21d0" in \
         diagnoses["MY.LOADS"]
     assert "counts 0.5 for each" in diagnoses["MY.TWICE"]
     assert "follows loads and stores, except where it failed" in diagnoses["MY.ODD"]
+
+
+def test_coefficients(skx):
+    command = skx["coefficients"]
+    assert command.verdicts() == {"MY.RIGHT": "pass", "MY.ONCE": "fail"}
+    assert "it counts singles+2*pairs" in command.one("diagnosis")["text"]
 
 
 def test_relations(skx):

@@ -102,7 +102,7 @@ def test_wrong_sizes_are_not_blamed_on_the_code():
 
 
 def test_wrong_cache_sizes_are_not_blamed_on_the_code(tmp_path):
-    (tmp_path / "early.tbl").write_text("cache l2 size=32K\n")
+    (tmp_path / "early.tbl").write_text("cache l1 size=4K\n")
     command = boot("skl", "validate MEM_LOAD_RETIRED.L?_HIT --table early.tbl",
                    files=[tmp_path / "early.tbl"]).commands[0]
-    assert command.status == 0 and "cache l2 size=256K" in command.said("warning")
+    assert command.status == 0 and "cache l1 size=32K" in command.said("warning")

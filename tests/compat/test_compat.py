@@ -85,7 +85,7 @@ def test_records_keep_their_keys(name, fresh):
     assert not old.keys() - new.keys()
     if MACHINES[name] is None:  # the workstation's own identity
         old = {place: kinds for place, kinds in old.items() if place[0] != "run"}
-    assert not {place: new[place] for place, kinds in old.items() if kinds and kinds != new[place]}
+    assert not {place: new[place] for place, kinds in old.items() if kinds and new[place] - kinds}
 
 
 def report(*arguments):

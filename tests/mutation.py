@@ -1,5 +1,6 @@
 """Gives each claim to the codes next to its event's, and sees whether `validate` refutes them."""
 
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,9 +34,8 @@ class Fate:
     mutant: Mutant
     parent: str
     verdict: str
-    # Why a pass is right, or else what the vendor says that it counts besides or instead.
-    excuse: str | None
-    difference: str | None
+    meaning: str  # by the vendor's word it counts the "same", something "other", or is "undefined"
+    why: str
 
 
 def encoding(event):
@@ -62,18 +62,32 @@ def describe(event):
     return f"{event['name']} ({event['description']})"
 
 
-def explain(mutant, parent, defined, fields):
-    """Returns a fate's excuse and difference."""
-    own = defined.get((mutant.pmu, mutant.code, mutant.config1))
-    if own and own["claim"] == mutant.claim:
-        return f"it is {own['name']}, which has that claim", None
-    if own:
-        return None, f"it is {describe(own)}"
-    flipped = mutant.code ^ encoding(parent)[1]
-    bit = defined.get((mutant.pmu, mutant.code & ~fields.mask | flipped, mutant.config1))
-    if bit and fields.step == 1 and not flipped & ~fields.mask:
-        return None, f"it {'adds' if mutant.code & flipped else 'lacks'} {describe(bit)}"
-    return "the vendor defines neither the code nor the changed bit", None
+class Vendor:
+    """What the tables say of each code."""
+
+    def __init__(self, events, quantities):
+        named = sorted((event for event in events if not event["generic"]),
+                       key=lambda event: bool(event["claim"]))
+        self.events = {encoding(event): event for event in named}
+        self.parts = {quantity["name"]: quantity["parts"] for quantity in quantities}
+
+    def counted(self, claim):
+        names = re.findall(r"[a-z][\w-]*", claim or "")
+        return {part for name in names for part in self.parts.get(name, [name])}
+
+    def compare(self, mutant, parent, fields):
+        """Returns how the mutant stands to its claim, and why."""
+        own = self.events.get((mutant.pmu, mutant.code, mutant.config1))
+        if own:
+            same = self.counted(own["claim"]) == self.counted(mutant.claim)
+            return "same" if same else "other", f"it is {describe(own)}"
+        flipped = mutant.code ^ encoding(parent)[1]
+        bit = self.events.get((mutant.pmu, mutant.code & ~fields.mask | flipped, mutant.config1))
+        if not bit or fields.step > 1 or flipped & ~fields.mask:
+            return "undefined", "the vendor defines neither the code nor the changed bit"
+        added = mutant.code & flipped
+        same = added and bit["claim"] and self.counted(bit["claim"]) <= self.counted(mutant.claim)
+        return "same" if same else "other", f"it {'adds' if added else 'lacks'} {describe(bit)}"
 
 
 def table_of(mutants):
@@ -85,13 +99,11 @@ def table_of(mutants):
 def mutate(machine, parents="*", cpu=0, prefix="MUTANT_"):
     """The fates of the mutants of the events that match. Boxes' events need the prefix UNC_."""
     fields = next((FIELDS[name] for name in FIELDS if machine.startswith(name)), X86)
-    patterns = parents, parents if prefix == "UNC_" else "*"
-    chosen, everything = boot(machine, *(f"list {pattern} --cpu {cpu}" for pattern in patterns)
-                              ).commands[:2]
-    defined = {encoding(event): event
-               for event in sorted(everything.of("event", generic=False),
-                                   key=lambda event: bool(event["claim"])) if event["code"]}
-    bred = breed([event for event in chosen.of("event") if event["code"]], fields)
+    lists = parents, parents if prefix == "UNC_" else "*", "quantities"
+    chosen, everything, quantities = boot(
+        machine, *(f"list {subject} --cpu {cpu}" for subject in lists)).commands[:3]
+    vendor = Vendor(everything.of("event"), quantities.of("quantity"))
+    bred = breed(chosen.of("event"), fields)
     named = {f"{prefix}X{number}X": mutant for number, mutant in enumerate(bred)}
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "mutants.tbl")
@@ -101,5 +113,5 @@ def mutate(machine, parents="*", cpu=0, prefix="MUTANT_"):
     verdicts = command.verdicts()
     assert verdicts.keys() == named.keys(), command.said()
     return [Fate(mutant, bred[mutant]["name"], verdicts[name],
-                 *explain(mutant, bred[mutant], defined, fields))
+                 *vendor.compare(mutant, bred[mutant], fields))
             for name, mutant in named.items() if verdicts[name] != "skip"]

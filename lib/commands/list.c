@@ -36,9 +36,14 @@ static void list_quantities(struct context *context)
     if (!context_open_target(context, NEED_CPU))
         return;
     vec_for_each (quantity, &quantities->list) {
+        VEC(const char *) parts = {0};
+
+        vec_for_each (part, &quantity->sum)
+            vec_push(context->arena, &parts, quantity_of(quantities, part)->name);
         if (!quantity->absent)
             EMIT(&quantity_view, TEXT("name", quantity->name), TEXT("family", quantity->family),
-                 FLAG("sum", !quantity->basic), TEXT("description", quantity->desc));
+                 FLAG("sum", !quantity->basic), TEXT("description", quantity->desc),
+                 TEXTS("parts", parts.at, parts.count));
     }
 }
 

@@ -99,8 +99,7 @@ static void run(struct context *context)
                                     &subjects,          option_value(context, "verbose"),
                                     &repeated,          context_note_verdict,
                                     .observer = context};
-    /* Under --cpu all, one CPU's run deals with the boxes. --cpu N narrows it to that CPU's socket.
-     */
+    /* With --cpu all, one CPU judges the boxes. With --cpu N, only those of that CPU's socket. */
     bool boxes = context_covers_boxes(context);
 
     if (!choose_subjects(context, &subjects) ||

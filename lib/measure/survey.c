@@ -48,6 +48,7 @@ struct run {
     struct survey *survey;
     struct arena arena;
     row_list rows;
+    VEC(size_t) requests; /* for each of those, its request in the batch */
     struct batch batch;
 };
 
@@ -77,24 +78,46 @@ static void announce(const struct run *run)
             (u64)passes, passes == 1 ? "" : "es");
 }
 
+/* All that decides what a request counts, and where. */
+static const char *request_key(struct arena *arena, const struct request *request)
+{
+    const struct event *event = &request->event;
+
+    return format(arena, "%s %llx %llx %llx %llx %llx %llx %u %u%u%u%u",
+                  request->box ? request->box->table.pmu.name : "", request->instances,
+                  event->config, event->config1, event->counters, event->counters_smt_off,
+                  request->only, request->group, (unsigned)request->rings,
+                  (unsigned)request->in_user_mode, (unsigned)event->alone, (unsigned)event->literal);
+}
+
+/* Rows that differ only in name or claim share a request. */
 static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
 {
+    request_list *requests = &run->batch.requests;
+    struct index known = {0};
+
     arena_release(&run->arena);
-    run->rows = (row_list){0};
-    run->batch = (struct batch){&run->arena, .scope = &run->survey->scope};
+    *run = (struct run){run->survey, .batch = {&run->arena, .scope = &run->survey->scope}};
     vec_for_each (row, rows) {
-        if ((*row)->cells[benchmark] == CELL_DUE) {
-            vec_push(&run->arena, &run->rows, *row);
-            vec_push(&run->arena, &run->batch.requests, (*row)->request);
+        if ((*row)->cells[benchmark] != CELL_DUE)
+            continue;
+
+        const char *key = request_key(&run->arena, &(*row)->request);
+        if (index_find(&known, key) == NOT_FOUND) {
+            index_add(&run->arena, &known, key, requests->count);
+            vec_push(&run->arena, requests, (*row)->request);
         }
+        vec_push(&run->arena, &run->rows, *row);
+        vec_push(&run->arena, &run->requests, index_find(&known, key));
     }
     if (!run->rows.count)
         return true;
     if (!batch_open(&run->batch, SMI_ALWAYS, run->survey->method))
         return false;
     for (size_t i = 0; i < run->rows.count; i++)
-        run->rows.at[i]->obstacle =
-            run->rows.at[i]->request.box ? batch_obstacle(&run->batch, i) : NULL;
+        run->rows.at[i]->obstacle = run->rows.at[i]->request.box
+                                        ? batch_obstacle(&run->batch, run->requests.at[i])
+                                        : NULL;
     return true;
 }
 
@@ -120,8 +143,8 @@ static bool measure(struct run *run, size_t benchmark)
     for (size_t i = 0; good && i < run->rows.count; i++) {
         struct row *row = run->rows.at[i];
 
-        row->slopes[benchmark] = slopes[i];
-        row->resting = MAX(row->resting, run->batch.resting[i]);
+        row->slopes[benchmark] = slopes[run->requests.at[i]];
+        row->resting = MAX(row->resting, run->batch.resting[run->requests.at[i]]);
     }
     arena_release(&memory);
     return good;

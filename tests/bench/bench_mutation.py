@@ -17,17 +17,16 @@ CASES = {
 
 
 def report(title, fates):
-    survivors = [fate for fate in fates if fate.verdict == "pass" and fate.difference]
-    excuses = Counter("equivalent" if "has that claim" in fate.excuse else "undefined"
-                      for fate in fates if fate.verdict == "pass" and fate.excuse)
-    wrong = len(fates) - sum(excuses.values())
+    passes = Counter(fate.meaning for fate in fates if fate.verdict == "pass")
     verdicts = Counter(fate.verdict for fate in fates)
+    wrong = len(fates) - passes["same"] - passes["undefined"]
     print(f"  {title}: {verdicts['fail']} of {wrong} refuted ({verdicts['fail'] / wrong:.1%}), "
-          f"{verdicts['inconclusive']} inconclusive, {len(survivors)} survive; not counted: "
-          f"{excuses['equivalent']} with the same claim, and {excuses['undefined']} that pass with "
-          "a bit or code that the vendor does not define", flush=True)
-    for fate in survivors:
-        print(f"    {fate.mutant.code:#x} passes for {fate.parent}, but {fate.difference}")
+          f"{verdicts['inconclusive']} inconclusive, {passes['other']} survive. Left out: "
+          f"{passes['same']} passes that mean the same, and {passes['undefined']} with a bit or "
+          "code that the vendor does not define.", flush=True)
+    for fate in fates:
+        if fate.verdict == "pass" and fate.meaning == "other":
+            print(f"    {fate.mutant.code:#x} passes for {fate.parent}, but {fate.why}")
 
 
 def main():

@@ -6,8 +6,8 @@ from mutation import mutate
 
 @pytest.mark.parametrize("machine, parents", [
     ("icx", "BR_INST_RETIRED.NEAR_*"), ("skl", "L2_RQSTS.DEMAND_DATA_RD_MISS"),
-    ("zen4", "ls_l1_d_tlb_miss.all_l2_miss")])
+    ("zen4", "ls_dmnd_fills_from_sys.local_l2")])
 def test_no_mutant_passes_that_the_vendor_tells_apart(machine, parents):
     fates = mutate(machine, parents)
     assert sum(fate.verdict == "fail" for fate in fates) >= 5
-    assert not [fate for fate in fates if fate.verdict != "fail" and fate.difference]
+    assert not [fate for fate in fates if fate.verdict != "fail" and fate.meaning == "other"]

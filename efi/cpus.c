@@ -9,7 +9,8 @@
         }                                                                                          \
     }
 
-/* When this expires firmware resets the CPU with no clean-up, so it is far above any job's length.
+/*
+ * When this expires firmware resets the CPU with no clean-up, so it is far above any job's length.
  */
 #define JOB_TIMEOUT_MICROSECONDS (10ULL * 60 * 1000 * 1000)
 

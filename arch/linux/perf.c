@@ -104,7 +104,8 @@ unsigned perf_type(const char *pmu_name)
     return (unsigned)type;
 }
 
-/* Linux knows Intel's first two fixed counters by the architectural events, not by pseudo codes.
+/*
+ * Linux knows Intel's first two fixed counters by the architectural events, not by pseudo codes.
  */
 u64 perf_config(unsigned counter, u64 config)
 {

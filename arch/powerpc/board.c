@@ -84,7 +84,8 @@ static void note_hash_encoding(uint32_t shift, struct hash_encoding encoding)
     }
 }
 
-/* For each base size: its shift, its segment encoding, and a counted list of shifts and encodings.
+/*
+ * For each base size: its shift, its segment encoding, and a counted list of shifts and encodings.
  */
 static void read_hash_geometry(const struct tree *tree, node_t core)
 {

@@ -1,4 +1,5 @@
-/* Open Firmware's client interface, through which a partition's firmware starts its first kernel.
+/*
+ * Open Firmware's client interface, through which a partition's firmware starts its first kernel.
  */
 #pragma once
 

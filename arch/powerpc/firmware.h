@@ -1,4 +1,5 @@
-/* The two kinds of firmware: OPAL on the bare machine, and a hypervisor with RTAS in a partition.
+/*
+ * The two kinds of firmware: OPAL on the bare machine, and a hypervisor with RTAS in a partition.
  */
 #pragma once
 

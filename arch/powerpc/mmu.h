@@ -65,7 +65,8 @@ const char *mmu_obstacle(void);
 /* Before the job: builds the tables. */
 const char *mmu_map(struct arena *arena, struct mapping *mapping);
 
-/* Inside a job, in real mode, and in this order, these set the address space. `region` may be NULL.
+/*
+ * Inside a job, in real mode, and in this order, these set the address space. `region` may be NULL.
  */
 const char *mmu_select(const struct mapping *sections, const struct mapping *region);
 void mmu_include_kit(bool included);

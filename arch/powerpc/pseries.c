@@ -1,4 +1,5 @@
-/* A partition: the hypervisor calls and RTAS services of the Power Architecture Platform Reference.
+/*
+ * A partition: the hypervisor calls and RTAS services of the Power Architecture Platform Reference.
  */
 #include "arch/powerpc/client.h"
 #include "arch/powerpc/firmware.h"
@@ -173,7 +174,8 @@ static int read(void)
 
 static void shut_down(bool reboot)
 {
-    /* The token, the counts of arguments and results, then those. Any event may power it on again.
+    /*
+     * The token, the counts of arguments and results, then those. Any event may power it on again.
      */
     be32 power_off[] = {swap32(rtas.power_off), swap32(2), swap32(1), ~0U, ~0U, 0};
     be32 restart[] = {swap32(rtas.reboot), 0, swap32(1), 0};

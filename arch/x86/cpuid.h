@@ -7,7 +7,8 @@ struct cpuid {
     uint32_t eax, ebx, ecx, edx;
 };
 
-/* All zero for a leaf that the CPU lacks, where the instruction itself would give another's data.
+/*
+ * All zero for a leaf that the CPU lacks, where the instruction itself would give another's data.
  */
 struct cpuid cpuid(uint32_t leaf, uint32_t subleaf);
 

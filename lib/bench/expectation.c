@@ -177,7 +177,8 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
         ideal.high = add_product(ideal.high, single->range.high, addend->times);
         if (!addend->optional) {
             ideal.low = add_product(ideal.low, single->range.low, addend->times);
-            nominal = add_product(nominal, quantity->by_product ? single->range.low : single->nominal, addend->times);
+            nominal = add_product(
+                nominal, quantity->by_product ? single->range.low : single->nominal, addend->times);
         }
         if (!quantity->exact && !quantity->absent) {
             exact = false;

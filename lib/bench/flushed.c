@@ -1,4 +1,5 @@
-/* The cursor points at the first of a line for each iteration, a step apart, that no cache holds.
+/*
+ * The cursor points at the first of a line for each iteration, a step apart, that no cache holds.
  */
 #include "lib/bench/layout.h"
 

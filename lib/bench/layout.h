@@ -30,7 +30,8 @@ extern const struct layout pattern_layout, tlb_layout, cache_layout, flushed_lay
 void planner_expect(const struct planner *planner, const char *sum, rate_t low, rate_t high,
                     const char *why);
 
-/* Unless the prefetchers are off, lets them bring in so many lines from each level that is in use.
+/*
+ * Unless the prefetchers are off, lets them bring in so many lines from each level that is in use.
  */
 void planner_allow_prefetches(const struct planner *planner, rate_t most);
 

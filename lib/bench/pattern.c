@@ -7,7 +7,8 @@ static void plan(const struct planner *planner)
     planner->workload->scratch_size = planner->workload->most_iterations;
 }
 
-/* A new pattern for every run, so that none can be learnt, with exactly the stated share of ones.
+/*
+ * A new pattern for every run, so that none can be learnt, with exactly the stated share of ones.
  */
 static void deal(struct workload *workload, size_t iterations)
 {

@@ -26,7 +26,8 @@ bool code_may_write_gate(struct bytes code);
 
 /* Points two registers at their areas, and clears all others but those of struct run_registers. */
 void emit_entry(struct emitter *out);
-/* Opens the window, and enters user mode if asked. It keeps all that init code left in registers.
+/*
+ * Opens the window, and enters user mode if asked. It keeps all that init code left in registers.
  */
 void emit_open(struct emitter *out);
 void emit_drain(struct emitter *out);

@@ -14,7 +14,8 @@ typedef VEC(struct expected_count) expected_list;
 /* Reads every -expect. False if one is wrong, which is reported. */
 bool expected_parse(const struct context *context, expected_list *expected);
 
-/* Emits the check, and raises the status. A result that disturbed runs went into proves no failure.
+/*
+ * Emits the check, and raises the status. A result that disturbed runs went into proves no failure.
  */
 void expected_judge(const struct context *context, const struct expected_count *expected, u64 code,
                     const struct result *result, bool disturbed);

@@ -166,7 +166,8 @@ static void consider(const struct evidence *evidence, struct fit fit, bool named
         fit.cost += named ? 1 : 3;
     if (!best->sum.count || fit.unexplained < best->unexplained ||
         (fit.unexplained == best->unexplained &&
-         (fit.cost < best->cost || (fit.cost == best->cost && steps < distance(evidence, best->sum)))))
+         (fit.cost < best->cost ||
+          (fit.cost == best->cost && steps < distance(evidence, best->sum)))))
         *best = fit;
 }
 
@@ -340,9 +341,11 @@ static struct diagnosis explain(struct evidence *evidence)
                                          sum_name(arena, evidence->quantities, real)),
                                   FOLLOWS_CLAIM};
     if (mostly_holds(evidence))
-        return (struct diagnosis){format(arena, "follows %s, except where it failed; no known quantity explains the difference",
-                                         phrase(evidence, evidence->claim)),
-                                  FOLLOWS_CLAIM};
+        return (struct diagnosis){
+            format(arena,
+                   "follows %s, except where it failed; no known quantity explains the difference",
+                   phrase(evidence, evidence->claim)),
+            FOLLOWS_CLAIM};
     return (struct diagnosis){describe_peak(arena, evidence->survey, evidence->row),
                               FOLLOWS_NOTHING};
 }

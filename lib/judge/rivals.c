@@ -109,8 +109,9 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
     /* The event must count more than the claim without a part, and less than it with a stranger. */
     struct range range = allowed_for(
         inquiry, benchmark,
-        rival->is_part ? sum_with(arena, inquiry->certain, (struct addend){.quantity = position})
-                       : sum_with(arena, inquiry->claim, (struct addend){position, .times = RATE_ONE}));
+        rival->is_part
+            ? sum_with(arena, inquiry->certain, (struct addend){.quantity = position})
+            : sum_with(arena, inquiry->claim, (struct addend){position, .times = RATE_ONE}));
     rival->refuted = lies_outside(
         inquiry, benchmark,
         rival->is_part ? (struct range){-UNBOUNDED, range.high + (quantity->exact ? 0 : STILL)}
@@ -202,7 +203,8 @@ static const char *caveat_of(struct arena *arena, const struct inquiry *inquiry)
     if (others)
         buffer_item(&text, ", and ", format(arena, "without ruling out %s", others));
     if (text.length)
-        buffer_printf(&text, ", which no benchmark can %s on this CPU", others ? "isolate" : "force");
+        buffer_printf(&text, ", which no benchmark can %s on this CPU",
+                      others ? "isolate" : "force");
     return text.text;
 }
 
@@ -210,7 +212,11 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
                              const struct row *row, const check_list *checks)
 {
     struct arena scratch = {0};
-    struct inquiry inquiry = {&scratch, survey, row, checks, survey_quantities(survey),
+    struct inquiry inquiry = {&scratch,
+                              survey,
+                              row,
+                              checks,
+                              survey_quantities(survey),
                               .claim = row->request.event.claim};
     struct rivals rivals = {0};
     const char *about_others = NULL;

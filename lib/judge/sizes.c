@@ -15,7 +15,8 @@ static u64 structure_of(const struct benchmark *benchmark)
                                                : 0;
 }
 
-/* With wrong sizes a benchmark acts like a mix of those that make the same access at other levels.
+/*
+ * With wrong sizes a benchmark acts like a mix of those that make the same access at other levels.
  */
 static bool could_explain(const struct survey *survey, const struct row *row,
                           const struct check *check)

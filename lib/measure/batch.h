@@ -6,7 +6,8 @@
 
 #include "lib/measure/slope.h"
 
-/* Where events are counted: on the sampler's CPU and, with a topology, in the boxes of its socket.
+/*
+ * Where events are counted: on the sampler's CPU and, with a topology, in the boxes of its socket.
  */
 struct scope {
     struct sampler *sampler;

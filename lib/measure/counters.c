@@ -26,7 +26,8 @@ static void note_movement(const struct sampling *sampling, size_t reading,
     ((bool *)sampling->collector)[reading] = series->rounds && !series->counts[0][0];
 }
 
-/* Returns the counters that stood still. Whatever else is wrong is for the measurement to report.
+/*
+ * Returns the counters that stood still. Whatever else is wrong is for the measurement to report.
  */
 static u64 find_dead(struct sampler *sampler, struct workload *loop, struct topology *topology,
                      const struct box *box)
@@ -97,7 +98,7 @@ static bool check(struct sampler *sampler, const struct plan *plan, bool core, b
 
         if (!(plan->sockets & BIT(box->socket)) || !requests_name_box(plan->requests, box))
             continue;
-        good = topology_claim(plan->topology, box);
+        good = topology_acquire(plan->topology, box);
         if (good && box->skip)
             box_emit_skip(box, box->skip);
         else if (good && boxes && !box->type->free.count)

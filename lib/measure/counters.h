@@ -4,7 +4,7 @@
 #include "lib/measure/slope.h"
 
 /*
- * Claims the boxes that the plan's requests name, finding its topology first if it has none. Each
+ * Acquires the boxes that the plan's requests name, finding its topology first if it has none. Each
  * box that must be skipped gets a record. With `try` it then tries the counters of those boxes, and
  * of the core if that is named, and warns of the dead ones, which no later plan uses.
  */

@@ -87,7 +87,8 @@ static const char *request_key(struct arena *arena, const struct request *reques
                   request->box ? request->box->table.pmu.name : "", request->instances,
                   event->config, event->config1, event->counters, event->counters_smt_off,
                   request->only, request->group, (unsigned)request->rings,
-                  (unsigned)request->in_user_mode, (unsigned)event->alone, (unsigned)event->literal);
+                  (unsigned)request->in_user_mode, (unsigned)event->alone,
+                  (unsigned)event->literal);
 }
 
 /* Rows that differ only in name or claim share a request. */
@@ -115,9 +116,8 @@ static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
     if (!batch_open(&run->batch, SMI_ALWAYS, run->survey->method))
         return false;
     for (size_t i = 0; i < run->rows.count; i++)
-        run->rows.at[i]->obstacle = run->rows.at[i]->request.box
-                                        ? batch_obstacle(&run->batch, run->requests.at[i])
-                                        : NULL;
+        run->rows.at[i]->obstacle =
+            run->rows.at[i]->request.box ? batch_obstacle(&run->batch, run->requests.at[i]) : NULL;
     return true;
 }
 

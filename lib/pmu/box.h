@@ -1,4 +1,5 @@
-/* A box is a PMU instance. Its back-end is the one for every box, with its type's name and terms.
+/*
+ * A box is a PMU instance. Its back-end is the one for every box, with its type's name and terms.
  */
 #pragma once
 

@@ -54,7 +54,8 @@ static inline bool request_counts_cycles(const struct target *target, const stru
 {
     const struct backend *backend = request_pmu(target, request)->backend;
 
-    return request->event.config & backend->threshold_mask && !(request->event.config & backend->edge_mask);
+    return request->event.config & backend->threshold_mask &&
+           !(request->event.config & backend->edge_mask);
 }
 
 static inline const struct table *request_table(const struct target *target,
@@ -72,6 +73,7 @@ bool requests_name_boxes(const request_list *requests);
 /* Whether some request is for this box. */
 bool requests_name_box(const request_list *requests, const struct box *box);
 
-/* The code runs in user mode for all if some core event counts only there, and none only outside.
+/*
+ * The code runs in user mode for all if some core event counts only there, and none only outside.
  */
 void requests_choose_mode(request_list *requests);

@@ -286,7 +286,7 @@ static void inspect(void *argument)
     }
 }
 
-bool topology_claim(struct topology *topology, struct box *box)
+bool topology_acquire(struct topology *topology, struct box *box)
 {
     struct arena *arena = topology->arena;
     struct inspection seen = {.box = box};

@@ -33,7 +33,7 @@ unsigned cpu_in_other_socket(unsigned cpu);
 unsigned topology_cpu_for(struct topology *topology, const struct box *box);
 
 /* Call before writing to a box. It sets `skip` if the box faults or someone else is using it. */
-bool topology_claim(struct topology *topology, struct box *box);
+bool topology_acquire(struct topology *topology, struct box *box);
 
 void box_emit_skip(const struct box *box, const char *reason);
 

@@ -97,7 +97,8 @@ static bool unknown_field(const struct field_parser *parser, const char *name)
     return bad_input("unknown field '%s'%s", name, suggestion_text(parser->arena, &suggestion, ""));
 }
 
-/* A table may describe more than this CPU has, so the features that hardware reveals are assumed.
+/*
+ * A table may describe more than this CPU has, so the features that hardware reveals are assumed.
  */
 static const struct term *table_term(const struct field_parser *parser, const char *name)
 {

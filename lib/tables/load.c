@@ -224,12 +224,12 @@ bool loader_line(struct loader *loader, char *line)
         return bad_input("'%s' belongs after a '%s' line", keyword->name,
                          keyword->scope == IN_BOX ? "box" : "pmu");
 
-    u64 hash = table->hash;
+    loader->hash = table->hash;
     vec_for_each (word, words)
-        hash = (hash ^ text_hash(*word)) * 0x100000001b3ULL;
+        loader_hash(loader, text_hash(*word));
     if (!keyword->load(loader))
         return false;
-    table->hash = hash;
+    table->hash = loader->hash;
     return true;
 }
 

@@ -152,6 +152,10 @@ static bool add_benchmark(struct loader *loader)
     for (enum part part = 0; part < PARTS; part++) {
         if (!read_part(table, line.code[part], part, &benchmark->snippet.parts[part]))
             return false;
+
+        struct bytes code = benchmark->snippet.parts[part];
+        for (size_t i = 0; line.code[part][CODE_FILE] && !table->builtin && i < code.size; i++)
+            loader_hash(loader, code.data[i]);
     }
     if ((line.fill && !code_read(table->arena, CODE_HEX, line.fill, &benchmark->fill)) ||
         !check_layout_fields(loader, benchmark->layout) || !check_layout(benchmark))

@@ -11,9 +11,15 @@ struct loader {
     word_list words;
     struct place place;    /* of the line, for as long as the table lasts */
     struct repeat refused; /* the last benchmark whose line had a mistake */
+    u64 hash;              /* the table's, once the line has been accepted */
     bool other_pmu;        /* the lines are for another core type, or an unknown box */
     bool other_arch;       /* the lines that give tests are for another architecture */
 };
+
+static inline void loader_hash(struct loader *loader, u64 more)
+{
+    loader->hash = (loader->hash ^ more) * 0x100000001b3ULL;
+}
 
 /* Reads one line, which is cut up and must last as long as the table. */
 bool loader_line(struct loader *loader, char *line);

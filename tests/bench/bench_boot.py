@@ -47,8 +47,24 @@ def validate_time(machine):
     print(f"  {machine}: validate passes {summary['passed']} events in {seconds:.1f} s (target 60)")
 
 
+def script_time():
+    def seconds(line):
+        with tempfile.TemporaryDirectory() as folder:
+            script = Path(folder, "long.txt")
+            script.write_text(f"{line}\n" * 200)
+            with Session(Boot("skx", script=b"", files=[script])) as session:
+                session.wait_for_prompt()
+                start = session.seconds
+                session.command("source long.txt")
+                return session.seconds - start
+
+    print(f"  skx, a script of 200 lines: {seconds('list INST_RETIRED.ANY_P'):.1f} s if each needs "
+          f"the tables, and {seconds('msr read 0xc1'):.1f} s if none does")
+
+
 def main():
     for machine in "skx", "icx", "zen4", "zen3":
         overhead(machine)
     boot_time()
+    script_time()
     validate_time("skx")

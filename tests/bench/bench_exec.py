@@ -21,12 +21,11 @@ def window(command):
 def main():
     for machine, counters, accesses, target, peer in MACHINES:
         events = "{" + ",".join(counters) + "}"
-        plain, with_init, data, called = boot(
+        plain, with_init, data = boot(
             machine, f"{EMPTY} -e {events}", f"{EMPTY} -e {events} -asm_init nop",
-            f"{EMPTY} -e {accesses} -asm_init nop", "selftest").commands[:4]
+            f"{EMPTY} -e {accesses} -asm_init nop").commands[:3]
         print(f"  {machine}: {max(window(plain))} instructions, {max(window(with_init))} with init "
-              f"code (target {target}), and {sum(window(data))} data accesses; the built-in "
-              f"benchmarks' gate {called.one('overhead')['instructions']}; nanoBench {peer}")
+              f"code (target {target}), and {sum(window(data))} data accesses; nanoBench {peer}")
     plain, with_init = boot("power9", f"{EMPTY} -e instructions",
                             f"{EMPTY} -e instructions -asm_init nop").commands[:2]
     print(f"  power9: {max(window(plain))} instructions, {max(window(with_init))} with init code")

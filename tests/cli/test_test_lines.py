@@ -242,6 +242,15 @@ def test_a_code_file_is_found_beside_its_table_or_as_typed(tmp_path):
     assert listed.of("benchmark", name="a") and listed.of("benchmark", name="b")
 
 
+def test_the_tables_hash_follows_a_code_file(tmp_path):
+    def hash_with(code):
+        (tmp_path / "a.bin").write_bytes(code)
+        return pmukit("list", "benchmarks", "--table", "my.tbl", cwd=tmp_path).one("tables")
+
+    (tmp_path / "my.tbl").write_text("benchmark a code=a.bin\n")
+    assert hash_with(b"\x90") == hash_with(b"\x90") != hash_with(b"\x90\x90")
+
+
 def test_lint_finds_every_kind_of_mistake(with_table):
     lint = with_table("""\
 event TWICE event=0x11 claim=loads+loads-from-l1

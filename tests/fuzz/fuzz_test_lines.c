@@ -1,4 +1,5 @@
-/* A table on top of a model's: its sums are spelled, and its benchmarks planned for its geometry.
+/*
+ * A table on top of a model's: its sums are spelled, and its benchmarks planned for its geometry.
  */
 #include "tests/fuzz/harness.h"
 

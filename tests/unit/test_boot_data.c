@@ -1,4 +1,5 @@
-/* What a POWER boot loader hands over: a flattened device tree and cpio archives, whole or damaged.
+/*
+ * What a POWER boot loader hands over: a flattened device tree and cpio archives, whole or damaged.
  */
 #include "tests/unit/fake.h"
 

@@ -66,7 +66,8 @@ static void what_is_not_mentioned_follows_its_default(void **state)
     assert_range(bounds_for("a+foreign").allowed, N(3), N(3));
 }
 
-/* The user cannot know all that the kit's quantities mean, but the kit causes none of the user's.
+/*
+ * The user cannot know all that the kit's quantities mean, but the kit causes none of the user's.
  */
 static void a_built_in_default_speaks_only_for_built_in_benchmarks(void **state)
 {

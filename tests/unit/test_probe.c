@@ -1,4 +1,5 @@
-/* What probe makes of a staircase, over a gauge that reads a model of a store in place of a core.
+/*
+ * What probe makes of a staircase, over a gauge that reads a model of a store in place of a core.
  */
 #include "lib/base/random.h"
 #include "lib/judge/probe/staircase.h"

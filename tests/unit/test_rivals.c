@@ -1,4 +1,5 @@
-/* Counts that fit a claim prove it only where they refute its rivals, and a diagnosis says why not.
+/*
+ * Counts that fit a claim prove it only where they refute its rivals, and a diagnosis says why not.
  */
 #include "tests/unit/fake_survey.h"
 

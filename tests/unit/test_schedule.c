@@ -13,7 +13,7 @@
 
 enum kind {
     PLAIN,
-    CHOOSY,
+    RESTRICTED,
     ALONE,
     OFFCORE,
     FRONT_END,
@@ -126,9 +126,10 @@ static size_t fewest_passes(const struct problem *problem)
 
 static struct problem invent(u64 *random, const struct pmu *pmu, bool amd)
 {
-    static const enum kind intel_kinds[] = {PLAIN,   CHOOSY,  CHOOSY,    CHOOSY,       ALONE,
-                                            OFFCORE, OFFCORE, FRONT_END, INSTRUCTIONS, REF_CYCLES};
-    static const enum kind amd_kinds[] = {PLAIN, CHOOSY, CHOOSY, PAIR};
+    static const enum kind intel_kinds[] = {PLAIN,        RESTRICTED, RESTRICTED, RESTRICTED,
+                                            ALONE,        OFFCORE,    OFFCORE,    FRONT_END,
+                                            INSTRUCTIONS, REF_CYCLES};
+    static const enum kind amd_kinds[] = {PLAIN, RESTRICTED, RESTRICTED, PAIR};
     struct problem problem = {.count = 1 + random_below(random, MOST_EVENTS),
                               .usable = pmu_usable(pmu)};
     unsigned general = bit_count(pmu->counters & GENERAL_COUNTERS), group = 0;
@@ -139,7 +140,7 @@ static struct problem invent(u64 *random, const struct pmu *pmu, bool amd)
         wish->kind = amd ? amd_kinds[random_below(random, ARRAY_SIZE(amd_kinds))]
                          : intel_kinds[random_below(random, ARRAY_SIZE(intel_kinds))];
         wish->counters = low_bits(general);
-        if (wish->kind == CHOOSY) {
+        if (wish->kind == RESTRICTED) {
             wish->counters = BIT(random_below(random, general));
             wish->counters |= BIT(random_below(random, general));
         }
@@ -154,7 +155,7 @@ static struct problem invent(u64 *random, const struct pmu *pmu, bool amd)
 static struct request request_of(const struct wish *wish)
 {
     static const u64 codes[] = {
-        [PLAIN] = 0x11,      [CHOOSY] = 0x12,       [ALONE] = 0x13,       [OFFCORE] = 0x1b7,
+        [PLAIN] = 0x11,      [RESTRICTED] = 0x12,   [ALONE] = 0x13,       [OFFCORE] = 0x1b7,
         [FRONT_END] = 0x1c6, [INSTRUCTIONS] = 0xc0, [REF_CYCLES] = 0x300, [PAIR] = 0x03};
     struct request request = request_for("an event", raw_event(codes[wish->kind]));
 

@@ -8,7 +8,8 @@
 #include "arch/x86/paging.h"
 #include "lib/bench/port.h"
 
-/* Guarding needs the interrupt stacks of 64-bit mode. As a constant, it leaves the rest unlinked.
+/*
+ * Guarding needs the interrupt stacks of 64-bit mode. As a constant, it leaves the rest unlinked.
  */
 #define CAN_GUARD (sizeof(uintptr_t) == 8)
 

@@ -6,7 +6,8 @@
 
 #include "lib/base/platform.h"
 
-/* Both take bytes from `start` up to `end`, in any alignment. What no pointer reaches is ignored.
+/*
+ * Both take bytes from `start` up to `end`, in any alignment. What no pointer reaches is ignored.
  */
 void pages_add(u64 start, u64 end);
 void pages_reserve(u64 start, u64 end);

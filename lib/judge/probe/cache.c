@@ -7,7 +7,8 @@
 #define SMALLEST_SET (2 * KIB)
 #define LARGEST_SET  (256 * MIB)
 
-/* As multiples of a hit: the most that one level's miss costs, and more than any L3 takes over L1.
+/*
+ * As multiples of a hit: the most that one level's miss costs, and more than any L3 takes over L1.
  */
 #define DEAREST_MISS  4
 #define DEAREST_CACHE 50
@@ -29,7 +30,8 @@ static struct work prepare(const struct sweep *sweep, u64 bytes)
     return ring_link(&ring, sweep->gauge);
 }
 
-/* The larger the pages, the more evenly a physically indexed cache fills. Returns NULL, or why not.
+/*
+ * The larger the pages, the more evenly a physically indexed cache fills. Returns NULL, or why not.
  */
 static const char *map_memory(struct arena *arena, const struct cpu *cpu, struct region *region)
 {

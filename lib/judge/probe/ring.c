@@ -17,7 +17,8 @@
 #define CROWDED_LOADS 2048 /* fewer, to fit in a sibling's quiet moments */
 #define MOST_LOADS    32768
 
-/* A ring this large dwarfs them anyway, and its loads are slow: a run must fit between interrupts.
+/*
+ * A ring this large dwarfs them anyway, and its loads are slow: a run must fit between interrupts.
  */
 #define LARGE_RING   8192
 #define BRIEF_LOADS  4096

@@ -77,8 +77,9 @@ static struct check judge_drives(struct arena *arena, const struct exercise *tes
     return found;
 }
 
-/* `kin_tick` says whether any box of the type did: if none, the table is as likely to be wrong. */
-static void judge(struct arena *arena, const struct exercise *test, bool kin_tick,
+/* `others_tick` says whether any box of the type did: if none, the table is as likely to be wrong.
+ */
+static void judge(struct arena *arena, const struct exercise *test, bool others_tick,
                   struct check *checks)
 {
     const struct box_layout *layout = &test->box->type->layout;
@@ -91,10 +92,11 @@ static void judge(struct arena *arena, const struct exercise *test, bool kin_tic
             outcome(VERDICT_FAIL, format(arena, "%s raised %s", reg_text(arena, test->faulted),
                                          arch_fault_name(test->fault)));
     } else if (layout->may_rest && !anything_moved(test)) {
-        checks[first] = kin_tick ? outcome(VERDICT_SKIP, no_ticks)
-                                 : outcome(VERDICT_INCONCLUSIVE,
-                                           "no box of its type has clock ticks: either nothing is "
-                                           "attached to any, or the table is wrong");
+        checks[first] = others_tick
+                            ? outcome(VERDICT_SKIP, no_ticks)
+                            : outcome(VERDICT_INCONCLUSIVE,
+                                      "no box of its type has clock ticks: either nothing is "
+                                      "attached to any, or the table is wrong");
     } else {
         if (layout->counters)
             checks[BOX_DRIVES] = judge_drives(arena, test);
@@ -134,11 +136,11 @@ static void report(struct selftest *test, const struct exercise *first, const st
 {
     for (const struct exercise *each = first; each < end; each++) {
         struct check checks[BOX_TESTS] = {0};
-        bool kin_tick = false;
+        bool others_tick = false;
 
-        for (const struct exercise *kin = first; kin < end; kin++)
-            kin_tick |= kin->box->type == each->box->type && anything_moved(kin);
-        judge(test->arena, each, kin_tick, checks);
+        for (const struct exercise *other = first; other < end; other++)
+            others_tick |= other->box->type == each->box->type && anything_moved(other);
+        judge(test->arena, each, others_tick, checks);
         report_box(test, each->box, checks);
     }
 }
@@ -166,7 +168,7 @@ bool selftest_boxes(struct selftest *test)
         struct exercise *exercise = &exercises[box - topology.boxes.at];
 
         *exercise = (struct exercise){box, .loop = test->loop};
-        if (!topology_claim(&topology, box) ||
+        if (!topology_acquire(&topology, box) ||
             (!box->skip && !runner_job(test->loop->runner, topology_cpu_for(&topology, box),
                                        exercise_box, exercise)))
             return false;

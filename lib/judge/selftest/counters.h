@@ -30,6 +30,7 @@ static inline bool counter_is_sound(const struct counter_report *report)
 /* The tests that load and read registers, as opposed to measuring slopes. */
 bool test_registers(struct selftest *test, struct counter_report *report);
 
-/* Emits the raw count of instructions for no code at all with every counter on, if one counts them.
+/*
+ * Emits the raw count of instructions for no code at all with every counter on, if one counts them.
  */
 bool test_overhead(struct selftest *test, const report_list *reports);

@@ -1,4 +1,5 @@
-/* The core's self-tests that look at raw register values: freezes, width, wraps, and the overhead.
+/*
+ * The core's self-tests that look at raw register values: freezes, width, wraps, and the overhead.
  */
 #include "lib/judge/selftest/counters.h"
 #include "lib/measure/trial.h"

@@ -22,7 +22,8 @@ struct core {
     uint64_t random;
     bool noisy; /* adds wrong-path accesses and stray mispredicts */
 
-    /* Instructions. They are the clock of the other socket's SMIs too, since its CPUs may be idle.
+    /*
+     * Instructions. They are the clock of the other socket's SMIs too, since its CPUs may be idle.
      */
     int64_t until_smi, until_far_smi;
     struct core *far;

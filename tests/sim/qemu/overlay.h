@@ -1,4 +1,5 @@
-/* Lays simulated registers over part of a QEMU device. Like guest.c, it calls QEMU's own functions.
+/*
+ * Lays simulated registers over part of a QEMU device. Like guest.c, it calls QEMU's own functions.
  */
 #pragma once
 

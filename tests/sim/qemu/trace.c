@@ -289,8 +289,8 @@ static void watch(struct qemu_plugin_insn *insn, struct site *site)
     enum memory_use use = site->is.use;
 
     /*
-     * QEMU 7.2 may leave an earlier instruction's callback in force, and would give it the load that
-     * it makes for icbi. A callback of the hint's own takes that one's place.
+     * QEMU 7.2 may leave an earlier instruction's callback in force, and would give it the load
+     * that it makes for icbi. A callback of the hint's own takes that one's place.
      */
     if (use == USE_HINT)
         qemu_plugin_register_vcpu_mem_cb(insn, ignore_access, QEMU_PLUGIN_CB_NO_REGS,

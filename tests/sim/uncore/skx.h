@@ -30,7 +30,8 @@ struct socket {
 
 void skx_build(struct socket sockets[SOCKETS], uint64_t seed);
 
-/* A read-only register that is no part of a PMU, such as an id or a fuse. False if there is none.
+/*
+ * A read-only register that is no part of a PMU, such as an id or a fuse. False if there is none.
  */
 bool skx_config_constant(const struct socket *socket, uint32_t address, uint64_t *value);
 bool skx_msr_constant(uint64_t now, uint32_t address, uint64_t *value);

@@ -91,7 +91,8 @@ class Vendor:
 
 
 def table_of(mutants):
-    return "".join(f"pmu {mutant.pmu}\nevent {name} config={mutant.code:#x} "
+    return "".join(f"{'box' if mutant.pmu.startswith('uncore') else 'pmu'} {mutant.pmu}\n"
+                   f"event {name} config={mutant.code:#x} "
                    + (f"config1={mutant.config1:#x} " if mutant.config1 else "")
                    + f"claim={mutant.claim}\n" for name, mutant in mutants.items())
 

@@ -1,6 +1,7 @@
 /*
- * All rounds usually run in one job. But another socket's MSRs answer only to its own CPUs, and
- * firmware runs one job at a time. Their counters are then left running, and each step is a job.
+ * All rounds usually run in one job. But another socket's MSRs, and its count of SMIs, answer only
+ * to its own CPUs, and firmware runs one job at a time. Each step is then a job, and the counters
+ * of that socket are left running between them.
  */
 #include "lib/measure/rounds.h"
 
@@ -13,25 +14,39 @@
 
 #define NARROW_BITS 32
 
-static struct executor *counters_of(const struct rounds *rounds)
-{
-    return &(rounds->far ? rounds->far : rounds->trial)->executor;
-}
-
 /* Does `step` on the workload's CPU. */
 static bool near(struct rounds *rounds, void (*step)(void *))
 {
-    if (!rounds->far)
+    if (!rounds->around[0])
         step(rounds);
     else if (!rounds->failed && !trial_job(rounds->trial, step, rounds))
         rounds->failed = true;
     return !rounds->failed;
 }
 
-static bool far(struct rounds *rounds, void (*step)(void *))
+struct outer_step {
+    struct executor *executor;
+    bool (*step)(struct executor *executor);
+    bool good;
+};
+
+static void do_outer_step(void *argument)
 {
-    if (rounds->far && !rounds->failed && !job_run(rounds->far->cpu, step, rounds))
-        rounds->failed = true;
+    struct outer_step *outer = argument;
+
+    outer->good = outer->step(outer->executor);
+}
+
+/* Does `step` to the trials around the workload's, from the outside in, or the other way. */
+static bool around(struct rounds *rounds, bool (*step)(struct executor *), bool inwards)
+{
+    for (size_t i = 0; rounds->around[0] && i < ARRAY_SIZE(rounds->around); i++) {
+        struct trial *trial = rounds->around[inwards ? i : ARRAY_SIZE(rounds->around) - 1 - i];
+        struct outer_step outer = {&trial->executor, .step = step};
+
+        rounds->failed |= !job_run(trial->cpu, do_outer_step, &outer) || !outer.good;
+        rounds->disturbed |= !inwards && trial->executor.disturbed;
+    }
     return !rounds->failed;
 }
 
@@ -100,27 +115,17 @@ static void run(void *argument)
                                  &rounds->sampling->workload->registers);
 }
 
-static void start_far(void *argument)
+static bool start_counting(struct executor *executor)
 {
-    struct rounds *rounds = argument;
-
-    rounds->failed |= !executor_start(counters_of(rounds), true);
-}
-
-static void stop_far(void *argument)
-{
-    struct rounds *rounds = argument;
-
-    rounds->failed |= !executor_stop(counters_of(rounds));
+    return executor_start(executor, true);
 }
 
 static bool run_once(struct rounds *rounds)
 {
-    bool good = near(rounds, prepare) && far(rounds, start_far) && near(rounds, run) &&
-                far(rounds, stop_far);
-
-    rounds->disturbed = rounds->trial->executor.disturbed || counters_of(rounds)->disturbed;
-    return good;
+    if (!near(rounds, prepare) || !around(rounds, start_counting, true) || !near(rounds, run))
+        return false;
+    rounds->disturbed = rounds->trial->executor.disturbed;
+    return around(rounds, executor_stop, false);
 }
 
 static bool run_unrecorded(struct rounds *rounds, u64 runs)
@@ -133,7 +138,7 @@ static bool run_unrecorded(struct rounds *rounds, u64 runs)
 /* Adds up the pieces of one count. It stops early if an SMI hits one. */
 static bool take_count(struct rounds *rounds, size_t round)
 {
-    const struct executor *executor = counters_of(rounds);
+    const struct executor *executor = &rounds->counting->executor;
     const u64 *readings = rounds->trial->runner->readings;
 
     rounds->disturbed = false;
@@ -224,32 +229,27 @@ static void take_all(void *argument)
         take_round_by_round(rounds);
 }
 
-static void open_far(void *argument)
+static bool close_executor(struct executor *executor)
 {
-    struct rounds *rounds = argument;
-
-    rounds->failed |= !executor_open(counters_of(rounds));
-}
-
-static void close_far(void *argument)
-{
-    executor_close(counters_of(argument));
+    executor_close(executor);
+    return true;
 }
 
 bool rounds_take(struct rounds *rounds)
 {
     const struct sampling *sampling = rounds->sampling;
-    const struct program *program = counters_of(rounds)->program;
+    const struct program *program = rounds->counting->executor.program;
 
     rounds->series = ARENA_NEW(program->arena, struct series, program->reads.count);
     for (size_t i = 0; i < program->reads.count; i++) {
         for (unsigned point = 0; point < sampling->points; point++)
             rounds->series[i].counts[point] = ARENA_NEW(program->arena, s64, sampling->rounds);
     }
-    if (!rounds->far)
+    if (!rounds->around[0])
         return trial_job(rounds->trial, take_all, rounds);
-    if (far(rounds, open_far))
+    if (around(rounds, executor_open, true))
         take_all(rounds);
-    return job_run(rounds->far->cpu, close_far, rounds) &&
-           executor_report(program->arena, counters_of(rounds)) && !rounds->failed;
+    around(rounds, close_executor, false);
+    return executor_report(program->arena, &rounds->around[0]->executor) &&
+           executor_report(program->arena, &rounds->around[1]->executor) && !rounds->failed;
 }

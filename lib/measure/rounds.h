@@ -9,7 +9,9 @@ struct rounds {
     struct sampler *sampler;
     const struct sampling *sampling;
     struct trial *trial; /* on the workload's CPU */
-    struct trial *far;   /* if not NULL, this one has the counters, on a CPU of another socket */
+    /* For another socket's boxes: on the workload's CPU, and within that on one of the socket's. */
+    struct trial *around[2];
+    struct trial *counting; /* whichever has the counters; the others watch for SMIs */
     const struct reg *sampled;
     bool user_mode;
 

@@ -37,7 +37,7 @@ static bool take(struct rounds *rounds, const struct plan *plan)
     const struct sampling *sampling = rounds->sampling;
     struct sampler *sampler = rounds->sampler;
     struct workload *workload = sampling->workload;
-    const struct executor *executor = &(rounds->far ? rounds->far : rounds->trial)->executor;
+    const struct executor *executor = &rounds->counting->executor;
     const struct program *program = executor->program;
 
     rounds->trial->benchmark = sampling->length_by_length ? NULL : workload->benchmark->name;
@@ -79,24 +79,27 @@ bool sampler_run_program(struct sampler *sampler, const struct program *program,
     *rounds = (struct rounds){sampler, sampling,
                               trial_new(sampler->target, program, workload->runner, workload->cpu),
                               .sampled = sampled};
+    rounds->counting = rounds->trial;
     return take(rounds, NULL);
 }
 
-/* One pass of the parts that a CPU of one socket must program. */
+/* One pass of the parts that lie in one socket. */
 struct stage {
     struct sampler *sampler;
     const struct plan *plan;
     const struct sampling *sampling;
     size_t pass;
     unsigned home, socket; /* `home` is that of the workload's CPU */
+    bool far; /* only the MSR boxes of another socket, which its CPU programs; else all but those */
 };
 
 static void encode_stage(const struct stage *stage, struct program *program)
 {
     vec_for_each (part, &stage->plan->parts) {
-        bool by_msr = part->box && part->box->type->layout.space == SPACE_MSR;
+        unsigned socket = part->box ? part->box->socket : stage->home;
+        bool far = socket != stage->home && part->box->type->layout.space == SPACE_MSR;
 
-        if ((by_msr ? part->box->socket : stage->home) == stage->socket)
+        if (socket == stage->socket && far == stage->far)
             plan_encode(part, stage->pass, program);
     }
 }
@@ -116,8 +119,8 @@ static bool run_stage(const struct stage *stage, struct arena *arena, bool user_
     const struct target *target = stage->sampler->target;
     const struct plan *plan = stage->plan;
     struct workload *workload = stage->sampling->workload;
-    struct program near = {.arena = arena}, far = near;
-    struct program *counting = stage->socket == stage->home ? &near : &far;
+    struct program near = {.arena = arena}, far = near, watch = near;
+    struct program *counting = stage->far ? &far : &near;
 
     if (workload->prefetchers_off)
         program_stop_prefetchers(&near, &target->pmu);
@@ -127,14 +130,20 @@ static bool run_stage(const struct stage *stage, struct arena *arena, bool user_
     if (plan->topology) {
         watch_for_smis(&target->pmu, &near);
         watch_for_smis(&target->pmu, &far);
+        watch_for_smis(&target->pmu, &watch);
     }
 
     struct rounds *rounds = ARENA_NEW(arena, struct rounds, 1);
     *rounds = (struct rounds){stage->sampler, stage->sampling,
                               trial_new(target, &near, workload->runner, workload->cpu),
                               .user_mode = user_mode};
-    if (counting == &far)
-        rounds->far = trial_new(target, &far, NULL, topology_cpu(plan->topology, stage->socket));
+    unsigned other =
+        stage->socket == stage->home ? NO_CPU : topology_cpu(plan->topology, stage->socket);
+    if (other != NO_CPU) {
+        rounds->around[0] = trial_new(target, &watch, NULL, workload->cpu);
+        rounds->around[1] = trial_new(target, &far, NULL, other);
+    }
+    rounds->counting = stage->far ? rounds->around[1] : rounds->trial;
     return take(rounds, plan);
 }
 
@@ -152,6 +161,9 @@ bool sampler_run(struct sampler *sampler, const struct plan *plan, const struct 
             struct arena arena = {0};
 
             stage.socket = (unsigned)socket;
+            stage.far = false;
+            good = good && run_stage(&stage, &arena, false) && run_stage(&stage, &arena, true);
+            stage.far = true;
             good = good && run_stage(&stage, &arena, false) && run_stage(&stage, &arena, true);
             arena_release(&arena);
         }

@@ -34,6 +34,15 @@ static bool load_builtin(struct table *table, const char *name)
     return good;
 }
 
+static bool load_benchmarks(struct table *table)
+{
+    for (const struct builtin_table *each = builtin_tables; each->name; each++) {
+        if (text_after(each->name, "benchmarks/") && !load_builtin(table, each->name))
+            return false;
+    }
+    return true;
+}
+
 static bool load_model(const struct model *model, struct table *table)
 {
     const char *path =
@@ -61,9 +70,8 @@ static struct entry *load(const struct model *model, const struct pmu *pmu)
     entry->model = model;
     entry->loader = (struct loader){table, .table = table};
     *table = (struct table){&entry->arena, .pmu = {.backend = pmu->backend, .name = pmu->name}};
-    if (!load_builtin(table, "benchmarks") ||
-        (pmu->backend &&
-         (!load_builtin(table, pmu->backend->name) || (model && !load_model(model, table))))) {
+    if (!load_benchmarks(table) || (pmu->backend && (!load_builtin(table, pmu->backend->name) ||
+                                                     (model && !load_model(model, table))))) {
         arena_release(&entry->arena);
         return NULL;
     }

@@ -280,3 +280,14 @@ def test_on_an_unknown_model_nothing_is_touched_without_a_table(tables):
     assert run["selftest"].status == 0 and not run["selftest"].of("box")
     assert "--table" in run.commands[1].said() and "--table" in run.commands[2].said()
     assert "the stride looks like 8" in reasons(run.commands[3], "fail")["uncore_link", 0]
+
+
+def test_the_boxes_of_another_socket_are_watched_for_its_smis():
+    """One SMI that slipped into a run would move a sample by 0.003."""
+    command = boot("skx", "stat -e UNC_CHA_REQUESTS.READS,UNC_M_CAS_COUNT.RD stream-read "
+                   "iterations=20000 samples=10", defects=["smi-noise"]).commands[0]
+    counts = command.of("count", scope="socket", socket=1)
+    assert len(counts) == 2 and "SMIs hit" in command.said("note")
+    for count in counts:
+        assert len(count["samples"]) >= 6
+        assert max(count["samples"]) - min(count["samples"]) < 0.0005

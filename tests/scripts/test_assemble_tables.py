@@ -69,4 +69,5 @@ def test_embedding(tmp_path):
     found = entries([tmp_path / name for name in tables], "i386", Cache(tmp_path / "cache"))
     code = list(found)[-1]
     assert found == {"e": b'\n\nevent E desc="a  b"\n', code: b"\x90",
-                     "benchmarks": f"quantity q\nbenchmark b code={code}\n".encode()}
+                     "benchmarks/a": b"quantity q\n\n",
+                     "benchmarks/b": f"\n\nbenchmark b code={code}".encode()}

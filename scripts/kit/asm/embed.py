@@ -58,12 +58,8 @@ def _squeezed(line: Line) -> str:
     return ";".join(" ".join(word.typed for word in command) for command in line.commands)
 
 
-def _numbered(text: str) -> str:
-    """Every line stays where it is, for the kit's messages."""
-    return "\n".join(map(_squeezed, split(text)))
-
-
-def _for_architecture(text: str, path: Path, architecture: str) -> str:
+def _compact(text: str, path: Path, architecture: str) -> str:
+    """Leaves out what is for other architectures. Lines keep their numbers, for messages."""
     kept, applies = [], True
     for line in split(text):
         first = line.commands[0]
@@ -73,23 +69,20 @@ def _for_architecture(text: str, path: Path, architecture: str) -> str:
                 raise AsmError(f"{path}:{line.number}: 'arch' takes one or more of "
                                f"{', '.join(ARCHITECTURES)} and any")
             applies = section_applies(first, architecture)
-        elif applies and (squeezed := _squeezed(line)):
-            kept.append(squeezed + "\n")
-    return "".join(kept)
+        kept.append(_squeezed(line) if applies and keyword(first) != "arch" else "")
+    return "\n".join(kept)
 
 
 def entries(paths: list[Path], architecture: str, cache: Cache) -> dict[str, bytes]:
     tables = {path: path.read_bytes() for path in sorted(paths)}
     cache.fill(tables, architecture)
     translator = Translator(architecture, ALWAYS_A_FILE, cache.assemble)
-    named, benchmarks = {}, ""
+    named = {}
     for path, content in tables.items():
+        name = f"{BENCHMARKS}/{path.stem}" if path.parent.name == BENCHMARKS else path.stem
         text = decode(translator.script(content, str(path)))
-        if path.parent.name == BENCHMARKS:
-            benchmarks += _for_architecture(text, path, architecture)
-        else:
-            named[path.stem] = encode(_numbered(text))
-    return {**named, BENCHMARKS: encode(benchmarks), **translator.files}
+        named[name] = encode(_compact(text, path, architecture))
+    return {**named, **translator.files}
 
 
 def _literal(content: bytes) -> str:
@@ -111,7 +104,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="scripts/embed-tables",
         description="Writes tables as the C source of builtin_tables[]. Those in a folder named "
-        f"{BENCHMARKS} become one entry of that name, and each piece of their code another.")
+        f"{BENCHMARKS} keep that in their names, and each piece of their code is an entry too.")
     parser.add_argument("output", metavar="OUTPUT", type=Path)
     parser.add_argument("architecture", metavar="ARCH", choices=ARCHITECTURES,
                         help=", ".join(ARCHITECTURES))

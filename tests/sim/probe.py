@@ -10,7 +10,9 @@ ENABLE_ALL_RINGS = 0x430000
 GLOBAL_CTRL = 0x38f
 KERNELS = ["empty", "every_branch", "random_branch", "loads", "stores", "awkward", "privileged",
            "cold_load", "cold_store", "cold_lock", "cold_prefetch", "cold_call", "cold_walk",
-           "calls", "split_load", "half_stream", "load_burst", "branch_burst", "far_return", "user"]
+           "calls", "split_load", "half_stream", "load_burst", "branch_burst", "far_return", "user",
+           "load_load", "load_last", "load_late", "load_fence", "load_lock", "store_load",
+           "load_prefetch", "late_prefetch"]
 
 
 class Fault(Exception):

@@ -50,13 +50,13 @@ def test_ring_filters(icx):
 
 def test_unmodelled_codes_are_listed():
     with probing("skx") as probe:
-        for code in (0x00c0, 0x2324, 0x0077, 0x41d1):
+        for code in (0x00c0, 0x2324, 0x0077, 0x81d1):
             probe.count(code, "empty", 1)
         probe.write(0x187, 0x0078)  # it never runs
         for code in (0x0150, 0x0151):
             probe.write(0xe01, 1 << 22 | code)
         outcome = probe.session.finish()
-    assert outcome.unmodelled == {"r77", "r41d1", "uncore_cha/event=0x51,umask=0x01/"}
+    assert outcome.unmodelled == {"r77", "r81d1", "uncore_cha/event=0x51,umask=0x01/"}
 
 
 def test_scripts_boot_notes_an_unmodelled_code():

@@ -236,6 +236,31 @@ kernel  user
 2:      mov     ss, r8d
         mov     ecx, ebx
 end_kernel
+
+/* Two accesses to the flushed line, with `gap` between them. */
+.macro  cold_pair name, first, gap, second="mov r8, [rax + 8]"
+kernel  \name
+        flush_data
+        \first
+        \gap
+        \second
+end_kernel
+.endm
+
+.macro  nops count
+        .rept   \count
+        nop
+        .endr
+.endm
+
+cold_pair load_load, "mov r8, [rax]", nop
+cold_pair load_last, "mov r8, [rax]", "nops 15"
+cold_pair load_late, "mov r8, [rax]", "nops 16"
+cold_pair load_fence, "mov r8, [rax]", lfence
+cold_pair load_lock, "mov r8, [rax]", "lock inc qword ptr [rax + 128]"
+cold_pair store_load, "mov [rax + 8], r10", nop
+cold_pair load_prefetch, "mov r8, [rax]", nop, "prefetcht0 [rax]"
+cold_pair late_prefetch, "mov r8, [rax]", "nops 16", "prefetcht0 [rax]"
 kernels_end:
 
 /* Every instruction that the probe expects to fault has two bytes. */
@@ -251,5 +276,7 @@ kernels:
         .quad   empty, every_branch, random_branch, loads, stores, awkward, privileged
         .quad   cold_load, cold_store, cold_lock, cold_prefetch, cold_call, cold_walk, calls
         .quad   split_load, half_stream, load_burst, branch_burst, far_return, user
+        .quad   load_load, load_last, load_late, load_fence, load_lock, store_load
+        .quad   load_prefetch, late_prefetch
 fault_seen:
         .byte   0

@@ -60,10 +60,35 @@ enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t addres
 
     if (first && lru_touch(first, address / LINE_BYTES))
         return LEVEL_L1;
+    if (first == caches->level[LEVEL_L1]) {
+        caches->latest_fill = (caches->latest_fill + 1) % FILL_BUFFERS;
+        caches->fills[caches->latest_fill] =
+            (struct fill){address / LINE_BYTES, caches->instruction + FILL_WINDOW + 1, agent};
+    }
     for (enum level level = LEVEL_L2; level < CACHE_LEVELS && caches->level[level]; level++)
         if (lru_touch(caches->level[level], address / LINE_BYTES))
             return level;
     return caches_transfer(caches, address, TRANSFER_READ);
+}
+
+/* Misses complete in order, so the search goes back only to the first that is complete. */
+const struct fill *caches_outstanding(const struct caches *caches, uint64_t address)
+{
+    for (unsigned age = 0; age < FILL_BUFFERS; age++) {
+        const struct fill *fill =
+            &caches->fills[(caches->latest_fill + FILL_BUFFERS - age) % FILL_BUFFERS];
+
+        if (fill->due <= caches->instruction)
+            break;
+        if (fill->line == address / LINE_BYTES)
+            return fill;
+    }
+    return NULL;
+}
+
+void caches_drain(struct caches *caches)
+{
+    caches->fills[caches->latest_fill].due = 0;
 }
 
 void caches_evict_code(struct caches *caches, uint64_t address)

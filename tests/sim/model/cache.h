@@ -11,12 +11,22 @@
 
 #define CACHE_LEVELS LEVEL_MEMORY
 
+/* A miss of L1D is outstanding for so many instructions after its own, and so many can be. */
+#define FILL_WINDOW  16
+#define FILL_BUFFERS 16
+
 struct cache_shape {
     unsigned bytes, ways;
 };
 
 struct stream {
     uint64_t address, stride;
+};
+
+struct fill {
+    uint64_t line;
+    uint64_t due; /* the first instruction that finds the line in L1D */
+    enum agent agent;
 };
 
 enum transfer {
@@ -31,6 +41,11 @@ struct caches {
     struct stream streams[64]; /* by the load's address in the program */
     bool l1_prefetch, l2_prefetch;
     bool walker_skips_l1;
+
+    /* A ring of the latest misses of L1D. The core numbers the instruction of each access. */
+    struct fill fills[FILL_BUFFERS];
+    unsigned latest_fill;
+    uint64_t instruction;
 
     /* The line that non-temporal stores are filling, and how much of it they have written. */
     uint64_t combining;
@@ -57,6 +72,12 @@ enum level caches_transfer(struct caches *caches, uint64_t address, enum transfe
 
 /* Brings a line into every level that `agent` fills, and returns where it was. */
 enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t address);
+
+/* The line's outstanding miss, or NULL. caches_fetch finds such a line at LEVEL_L1. */
+const struct fill *caches_outstanding(const struct caches *caches, uint64_t address);
+
+/* Completes every outstanding miss. */
+void caches_drain(struct caches *caches);
 
 /* Removes a line from every cache of every core, or only from this core's L1I. */
 void caches_evict(struct caches *caches, uint64_t address);

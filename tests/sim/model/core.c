@@ -59,6 +59,7 @@ static const struct {
     {GROUP_REQUEST, LINE_CELL(AGENT_LOAD, LEVEL_L1), 2000},
     {GROUP_REQUEST, LINE_CELL(AGENT_LOAD, LEVEL_MEMORY), SMI_READS},
     {GROUP_REQUEST, LINE_CELL(AGENT_STORE, LEVEL_L1), 900},
+    {GROUP_MATCH, MATCH_LOAD_HIT, 2000},
     {GROUP_OPERATION, OP_LOAD, 2000 + SMI_READS},
     {GROUP_OPERATION, OP_STORE, 900},
 };
@@ -109,6 +110,7 @@ void core_retire(struct core *core, int instructions)
         core->now->cell[GROUP_RANK][RANK_CELL(RANK_INSTRUCTION, rank)] +=
             (to - rank) / RETIRE_WIDTH - (from - rank) / RETIRE_WIDTH;
     core->slot += (uint64_t)instructions;
+    core->retired += (uint64_t)instructions;
     core_tally(core, GROUP_CORE, CELL_INSTRUCTIONS, instructions);
     core->until_smi -= instructions;
     core->until_far_smi -= instructions;
@@ -230,6 +232,16 @@ static void speculate(struct core *core, enum agent agent, enum page_size size,
     tally_translation(core, tlb_group(agent), size, translation);
 }
 
+/* A load that follows a store's miss is taken to get its data from the store. */
+static enum match match_load(const struct fill *fill)
+{
+    if (!fill || fill->agent == AGENT_STORE)
+        return MATCH_LOAD_HIT;
+    if (fill->agent == AGENT_SW_L1_PREFETCH || fill->agent == AGENT_SW_WRITE_PREFETCH)
+        return MATCH_LOAD_MERGED_SW;
+    return MATCH_LOAD_MERGED;
+}
+
 static void retire_load(struct core *core, const struct access *access, enum level level)
 {
     rank(core, RANK_LOAD, access->to_end);
@@ -238,7 +250,11 @@ static void retire_load(struct core *core, const struct access *access, enum lev
     if (access->agent == AGENT_LOCK) {
         core_tally(core, GROUP_OPERATION, OP_ALIGNED_LOCK, 1);
         core_tally(core, GROUP_CORE, CELL_EXTRA_OPS, LOCK_OPS);
+        caches_drain(&core->caches);
     } else if (access->cached) {
+        if (level == LEVEL_L1)
+            core_tally(core, GROUP_MATCH,
+                       match_load(caches_outstanding(&core->caches, access->physical)), 1);
         caches_prefetch(&core->caches, core->now, access->pc, access->physical);
     }
 }
@@ -256,6 +272,8 @@ static void retire_store(struct core *core, const struct access *access)
 
 void core_access(struct core *core, const struct access *access)
 {
+    core->caches.instruction = core->retired - (uint64_t)access->to_end;
+
     enum agent agent = access->agent;
     enum tlb_result translation = translate(core, tlb_group(agent), access);
     enum level level = access->cached ? LEVEL_L1 : LEVEL_MEMORY;
@@ -292,6 +310,8 @@ void core_split(struct core *core, const struct access *rest)
     }
     if (rest->cached && !rest->streams)
         request(core, rest->agent, rest->physical);
+    if (rest->agent == AGENT_LOCK)
+        caches_drain(&core->caches);
 }
 
 void core_hint(struct core *core, enum operation hint, const struct access *access)
@@ -313,7 +333,12 @@ void core_hint(struct core *core, enum operation hint, const struct access *acce
     } else if (hint == OP_FLUSH_CODE) {
         caches_evict_code(&core->caches, access->physical);
     } else {
+        core->caches.instruction = core->retired - (uint64_t)access->to_end;
         translate(core, GROUP_PREFETCH_TLB, access);
-        request(core, prefetchers[hint], access->physical);
+        if (request(core, prefetchers[hint], access->physical) == LEVEL_L1) {
+            bool merged = caches_outstanding(&core->caches, access->physical) != NULL;
+
+            core_tally(core, GROUP_MATCH, merged ? MATCH_PREFETCH_MERGED : MATCH_PREFETCH_HIT, 1);
+        }
     }
 }

@@ -28,6 +28,8 @@ struct core {
     int64_t until_smi, until_far_smi;
     struct core *far;
 
+    uint64_t retired; /* instructions, in every mode but SMM */
+
     /* The next instruction's place in retirement: its bundle times RETIRE_WIDTH, plus its rank. */
     uint64_t slot;
     struct {

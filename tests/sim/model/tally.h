@@ -74,6 +74,7 @@ enum group {
     GROUP_REQUEST,      /* LINE_CELL, for every agent, and with the wrong path */
     GROUP_OPERATION,    /* enum operation */
     GROUP_RANK,         /* RANK_CELL */
+    GROUP_MATCH,        /* enum match */
     GROUPS
 };
 
@@ -107,6 +108,18 @@ enum operation {
     OP_SPLIT_LOCK,
     OP_ALIGNED_LOCK,
     OP_CONDITIONAL_STORE
+};
+
+/*
+ * Divides the retired loads and the software prefetches that the other groups have at LEVEL_L1.
+ * One that finds its line still on its way merges with that miss, and asks L2 for nothing.
+ */
+enum match {
+    MATCH_LOAD_HIT,
+    MATCH_LOAD_MERGED,
+    MATCH_LOAD_MERGED_SW, /* with the miss of a software prefetch */
+    MATCH_PREFETCH_HIT,
+    MATCH_PREFETCH_MERGED
 };
 
 /*
@@ -204,6 +217,9 @@ struct source {
 #define WRITING_OPS  (OP(STORE) | OP(LOAD_STORE))
 #define PREFETCH_OPS (OP(PREFETCH_L1) | OP(PREFETCH_L2) | OP(PREFETCH_ONCE) | OP(PREFETCH_WRITE))
 
+#define MATCH(name)  BIT(MATCH_##name)
+#define MERGED_LOADS (MATCH(LOAD_MERGED) | MATCH(LOAD_MERGED_SW))
+
 /* Then initialisers of a source. `op` is LOAD, STORE or PREFETCH. */
 /* clang-format off */
 #define SOURCE(group, cells) {cells, group, 1, 1}
@@ -223,6 +239,7 @@ struct source {
 #define MACRO_OPS                    SOURCE(GROUP_CORE, BIT(CELL_INSTRUCTIONS) | BIT(CELL_EXTRA_OPS))
 #define RETIRING_CYCLES              SOURCE(GROUP_RANK, BIT(RANK_CELL(RANK_INSTRUCTION, 0)))
 #define OPERATIONS(ops)              SOURCE(GROUP_OPERATION, ops)
+#define MATCHES(matches)             SOURCE(GROUP_MATCH, matches)
 #define NEVER                        SOURCE(GROUP_CORE, 0) /* it cannot happen on this machine */
 #define BRANCHES(kinds)              SOURCE(GROUP_BRANCH, (kinds) | (kinds) << BRANCH_KINDS)
 #define MISPREDICTS(kinds)           SOURCE(GROUP_BRANCH, (kinds) << BRANCH_KINDS)

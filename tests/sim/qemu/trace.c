@@ -239,6 +239,8 @@ static void on_trap(unsigned index, void *data)
     struct cpu *cpu = &cpus[index];
     const struct site *site = data;
 
+    /* Each of these instructions waits for earlier loads, or outlasts them. */
+    caches_drain(&cpu->core->caches);
     retire_from(cpu->core, site, -1);
 
     enum trap_result result = arch->trap(index, site->is.trap);

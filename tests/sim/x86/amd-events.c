@@ -58,7 +58,8 @@ const struct event zen_events[] = {
     {0x4b, WITH(0x01), OPERATIONS(OP(PREFETCH_L1) | OP(PREFETCH_L2))},
     {0x4b, WITH(0x02), OPERATIONS(OP(PREFETCH_WRITE))},
     {0x4b, WITH(0x04), OPERATIONS(OP(PREFETCH_ONCE))},
-    {0x52, WITH(0x01), REQUESTS(SW_L1_PREFETCHES | SW_WRITE_PREFETCHES, IN_L1)},
+    {0x52, WITH(0x01), MATCHES(MATCH(PREFETCH_HIT))},
+    {0x52, WITH(0x02), MATCHES(MATCH(PREFETCH_MERGED))},
     /* No data line is ever shared, and no code line modifiable. */
     {0x60, WITH(0x01), NEVER},
     {0x60, WITH(0x02), REQUESTS(L2_PREFETCHES, PAST_L1)},

@@ -58,6 +58,7 @@ static const struct {
     {ESCAPED(0x22), BIT(3) | BIT(4), ANY_FORM, 0, {.trap = X86_FLUSH_TLB}}, /* MOV to CR3, CR4 */
     {ESCAPED(0x01), BIT(7), IN_MEMORY_FORM, 0, {.trap = X86_FLUSH_TLB}},    /* INVLPG */
     {TWO_BYTE(0x08), TWO_BYTE(0x09), ANY_REG, ANY_FORM, 0, {.trap = X86_FLUSH_CACHES}}, /* WBINVD */
+    {ESCAPED(0xae), BIT(5) | BIT(6), IN_REGISTER_FORM, 0, {.trap = X86_FENCE}}, /* LFENCE, MFENCE */
     {ONE(0xed), ANY_REG, ANY_FORM, 0, {.trap = X86_IN}},
     {ONE(0xef), ANY_REG, ANY_FORM, 0, {.trap = X86_OUT}},
 

@@ -117,12 +117,15 @@ const struct event big_core_events[] = {
     SOME_MEMORY(0x42, OPERATIONS(OP(SPLIT_STORE))),
     {0xd0, WITH(0x81), OPERATIONS(PREFETCH_OPS)},
     /* L1_HIT takes every lock and every software prefetch, wherever the line is. */
-    {0xd1, WITH(0x01), RETIRED(LOADS, IN_L1)},
+    {0xd1, WITH(0x01), MATCHES(MATCH(LOAD_HIT))},
     {0xd1, WITH(0x01), RETIRED(LOCKS, ANYWHERE)},
     {0xd1, WITH(0x01), OPERATIONS(PREFETCH_OPS)},
     {0xd1, WITH(0x08), RETIRED(ALL_LOADS, PAST_L1)},
     {0xd1, WITH(0x10), RETIRED(ALL_LOADS, PAST_L2)},
     {0xd1, WITH(0x20), RETIRED(ALL_LOADS, IN_MEMORY)},
+    /* Intel's metrics add FB_HIT to L1_MISS, so no load is in both. */
+    {0xd1, WITH(0x40), MATCHES(MERGED_LOADS)},
+    {0x4c, WITH(0x01), MATCHES(MATCH(LOAD_MERGED_SW))}, /* LOAD_HIT_PRE.SW_PF */
     {0},
 };
 
@@ -198,6 +201,7 @@ const struct event golden_cove_events[] = {
     {0x3c, EXACTLY(0x02), CRYSTAL_CYCLES},
     {0x3c, EXACTLY(0x08), CRYSTAL_CYCLES},
     {0x43, EXACTLY(0xfd), REQUESTS(ALL_LOADS, PAST_L1)},
+    {0x43, EXACTLY(0xfd), MATCHES(MERGED_LOADS)},
     {0x44, WITH(0x01), RETIRED(STORES, IN_L2)},
     {0x51, WITH(0x20), REQUESTS(L1_PREFETCHES, PAST_L1)},
     {0x60, WITH(0x01), RESTEERS},

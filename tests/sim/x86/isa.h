@@ -29,6 +29,7 @@ enum x86_trap {
     X86_RDPMC,
     X86_FLUSH_TLB,
     X86_FLUSH_CACHES,
+    X86_FENCE,
     X86_IN,
     X86_OUT
 };

@@ -58,6 +58,8 @@ static enum trap_result on_trap(unsigned index, int trap)
 {
     struct cpu *cpu = &cpus[index];
 
+    if (trap == X86_FENCE)
+        return TRAP_PASS;
     if (trap == X86_CPUID)
         return emulate_cpuid(cpu);
     if (x86_mode() == MODE_USER && !(trap == X86_RDPMC && (guest_register(REG_CR4) & CR4_PCE)))

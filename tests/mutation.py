@@ -36,6 +36,7 @@ class Fate:
     verdict: str
     meaning: str  # by the vendor's word it counts the "same", something "other", or is "undefined"
     why: str
+    reason: str | None  # the verdict's
 
 
 def encoding(event):
@@ -111,8 +112,8 @@ def mutate(machine, parents="*", cpu=0, prefix="MUTANT_"):
         table.write_text(table_of(named))
         command = boot(machine, f"validate {prefix}X*X --table {table.name} --cpu {cpu}",
                        files=[table], timeout=3600).commands[0]
-    verdicts = command.verdicts()
+    verdicts = {verdict["event"]: verdict for verdict in command.of("verdict")}
     assert verdicts.keys() == named.keys(), command.said()
-    return [Fate(mutant, bred[mutant]["name"], verdicts[name],
-                 *vendor.compare(mutant, bred[mutant], fields))
-            for name, mutant in named.items() if verdicts[name] != "skip"]
+    return [Fate(mutant, bred[mutant]["name"], verdicts[name]["verdict"],
+                 *vendor.compare(mutant, bred[mutant], fields), verdicts[name]["reason"])
+            for name, mutant in named.items() if verdicts[name]["verdict"] != "skip"]

@@ -111,12 +111,21 @@ static u64 adopt_sizes(struct arena *arena, struct cpu *cpu, const struct cpu *m
 }
 
 /* The bounds stay those of the usual size, which hold for a larger one too. */
-static void enlarge(struct workload *workload)
+static bool enlarge(const struct survey *survey, struct workload *workload)
 {
-    workload->size = MIN(LARGER * workload->size, benchmark_size_operand(workload->benchmark).most);
+    u64 size = MIN(LARGER * workload->size, benchmark_size_operand(workload->benchmark).most);
+    struct arena arena = {0};
+    struct workload larger =
+        slopes_plan(survey->scope.sampler, &arena, workload->benchmark, size, survey->method);
+    bool good = scope_load(&survey->scope, &arena, &larger);
+
+    /* Where memory does not allow it, the usual size is better than none. */
+    workload->size = larger.skip.reason ? workload->size : size;
+    arena_release(&arena);
+    return good;
 }
 
-static void plan_anew(struct survey *survey, const row_list *rows, u64 unknown)
+static bool plan_anew(struct survey *survey, const row_list *rows, u64 unknown)
 {
     for (size_t i = 0; i < survey->workloads.count; i++) {
         struct workload *workload = &survey->workloads.at[i], old = *workload;
@@ -125,8 +134,9 @@ static void plan_anew(struct survey *survey, const row_list *rows, u64 unknown)
             continue;
         *workload =
             slopes_plan(survey->scope.sampler, survey->arena, old.benchmark, 0, survey->method);
-        if (structure_of(old.benchmark) & unknown && old.benchmark->level == LEVEL_BEYOND)
-            enlarge(workload);
+        if (structure_of(old.benchmark) & unknown && old.benchmark->level == LEVEL_BEYOND &&
+            !workload->skip.reason && !enlarge(survey, workload))
+            return false;
         vec_for_each (row, rows) {
             if ((*row)->cells[i] && (workload->size != old.size || old.skip.reason)) {
                 (*row)->cells[i] = CELL_DUE;
@@ -134,6 +144,7 @@ static void plan_anew(struct survey *survey, const row_list *rows, u64 unknown)
             }
         }
     }
+    return true;
 }
 
 bool sizes_confirm(struct survey *survey, const row_list *judged, const row_list *rows)
@@ -154,6 +165,6 @@ bool sizes_confirm(struct survey *survey, const row_list *judged, const row_list
         note(
             "cycles did not show every size, so the largest working sets were made %d times larger",
             LARGER);
-    plan_anew(survey, rows, unknown);
-    return survey_run(survey, rows, false) && retake_blurred(survey, judged);
+    return plan_anew(survey, rows, unknown) && survey_run(survey, rows, false) &&
+           retake_blurred(survey, judged);
 }

@@ -1,6 +1,6 @@
 """Mutants of claimed events: each one-bit change of the unit mask, and the next event numbers"""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from mutation import mutate
@@ -24,9 +24,12 @@ def report(title, fates):
           f"{verdicts['inconclusive']} inconclusive, {passes['other']} survive. Left out: "
           f"{passes['same']} passes that mean the same, and {passes['undefined']} with a bit or "
           "code that the vendor does not define.", flush=True)
+    survivors = defaultdict(list)
     for fate in fates:
         if fate.verdict == "pass" and fate.meaning == "other":
-            print(f"    {fate.mutant.code:#x} passes for {fate.parent}, but {fate.why}")
+            survivors[fate.why].append(f"{fate.mutant.code:#x} for {fate.parent}")
+    for why, codes in survivors.items():
+        print(f"    {why}: {', '.join(codes)}")
 
 
 def main():

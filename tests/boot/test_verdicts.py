@@ -14,13 +14,17 @@ WRONG = {
         "l1-load-misses=L1D.REPLACEMENT": ("cache-store-l2", "stores that miss L1"),
         "loads-from-memory=cache-misses": ("cache-store-memory", "stores served by memory"),
         "l2-load-misses=cache-references": ("cache-store-l3", "stores that miss L2"),
+        "loads-from-l1=r41d1": ("cache-fill-buffer", "also loads of a line that is already on"),
         "load-walks=r08d1": ("cache-l2", "follows loads that miss L1, not completed load walks"),
         "dram-reads=uncore_cha/event=0x50,umask=0x01/": (
             "stream-read-remote", "misses reads from DRAM by another socket's CPUs"),
         "dram-reads=uncore_imc/event=4,umask=0xc/": (
             "stream-read", "follows writes to DRAM, not reads from DRAM"),
     },
-    "zen3": {"l1-load-misses=r0341": ("cache-store-l2", "also stores that miss L1")},
+    "zen3": {
+        "l1-load-misses=r0341": ("cache-store-l2", "also stores that miss L1"),
+        "loads+wrong-path-loads=r0129": ("cache-modify", "loads that store nothing"),
+    },
     "icx": {
         "returns=r48c4": ("branch-far", "also far branches"),
         "branches=r30c4": ("branch-far", "misses far branches"),
@@ -106,3 +110,11 @@ def test_wrong_cache_sizes_are_not_blamed_on_the_code(tmp_path):
     command = boot("skl", "validate MEM_LOAD_RETIRED.L?_HIT --table early.tbl",
                    files=[tmp_path / "early.tbl"]).commands[0]
     assert command.status == 0 and "cache l1 size=32K" in command.said("warning")
+
+
+def test_a_wrong_code_does_not_cost_a_right_one_its_benchmarks():
+    """The 32-bit image has no room for the larger working sets that the wrong one calls for."""
+    command = boot("p4", "validate --claim load-walks=r3cc000109 "
+                   "--claim dtlb-load-misses=replay_event.DTLB_LD_MISS").commands[0]
+    assert "8 times larger" in command.said("note")
+    assert command.verdicts() == {"r3cc000109": "fail", "replay_event.DTLB_LD_MISS": "pass"}

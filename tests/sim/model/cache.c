@@ -54,16 +54,15 @@ static struct lru *first_level(struct caches *caches, enum agent agent)
     return agent == AGENT_CODE ? caches->code : caches->level[LEVEL_L1];
 }
 
-enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t address)
+/* Out of line, so that hits stay cheap. */
+__attribute__((noinline)) static enum level fetch_past_l1(struct caches *caches, enum agent agent,
+                                                          uint64_t address)
 {
-    struct lru *first = first_level(caches, agent);
-
-    if (first && lru_touch(first, address / LINE_BYTES))
-        return LEVEL_L1;
-    if (first == caches->level[LEVEL_L1]) {
+    if (first_level(caches, agent) == caches->level[LEVEL_L1]) {
+        caches->all_due = caches->instruction + FILL_WINDOW + 1;
         caches->latest_fill = (caches->latest_fill + 1) % FILL_BUFFERS;
         caches->fills[caches->latest_fill] =
-            (struct fill){address / LINE_BYTES, caches->instruction + FILL_WINDOW + 1, agent};
+            (struct fill){address / LINE_BYTES, caches->all_due, agent};
     }
     for (enum level level = LEVEL_L2; level < CACHE_LEVELS && caches->level[level]; level++)
         if (lru_touch(caches->level[level], address / LINE_BYTES))
@@ -71,9 +70,20 @@ enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t addres
     return caches_transfer(caches, address, TRANSFER_READ);
 }
 
+enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t address)
+{
+    struct lru *first = first_level(caches, agent);
+
+    if (first && lru_touch(first, address / LINE_BYTES))
+        return LEVEL_L1;
+    return fetch_past_l1(caches, agent, address);
+}
+
 /* Misses complete in order, so the search goes back only to the first that is complete. */
 const struct fill *caches_outstanding(const struct caches *caches, uint64_t address)
 {
+    if (caches->all_due <= caches->instruction)
+        return NULL;
     for (unsigned age = 0; age < FILL_BUFFERS; age++) {
         const struct fill *fill =
             &caches->fills[(caches->latest_fill + FILL_BUFFERS - age) % FILL_BUFFERS];
@@ -88,7 +98,7 @@ const struct fill *caches_outstanding(const struct caches *caches, uint64_t addr
 
 void caches_drain(struct caches *caches)
 {
-    caches->fills[caches->latest_fill].due = 0;
+    caches->fills[caches->latest_fill].due = caches->all_due = 0;
 }
 
 void caches_evict_code(struct caches *caches, uint64_t address)

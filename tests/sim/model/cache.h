@@ -46,6 +46,7 @@ struct caches {
     struct fill fills[FILL_BUFFERS];
     unsigned latest_fill;
     uint64_t instruction;
+    uint64_t all_due; /* the latest's, at hand for the many loads that follow no miss */
 
     /* The line that non-temporal stores are filling, and how much of it they have written. */
     uint64_t combining;

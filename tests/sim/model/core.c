@@ -59,7 +59,6 @@ static const struct {
     {GROUP_REQUEST, LINE_CELL(AGENT_LOAD, LEVEL_L1), 2000},
     {GROUP_REQUEST, LINE_CELL(AGENT_LOAD, LEVEL_MEMORY), SMI_READS},
     {GROUP_REQUEST, LINE_CELL(AGENT_STORE, LEVEL_L1), 900},
-    {GROUP_MATCH, MATCH_LOAD_HIT, 2000},
     {GROUP_OPERATION, OP_LOAD, 2000 + SMI_READS},
     {GROUP_OPERATION, OP_STORE, 900},
 };
@@ -233,13 +232,17 @@ static void speculate(struct core *core, enum agent agent, enum page_size size,
 }
 
 /* A load that follows a store's miss is taken to get its data from the store. */
-static enum match match_load(const struct fill *fill)
+static void merge_load(struct core *core, uint64_t physical)
 {
+    const struct fill *fill = caches_outstanding(&core->caches, physical);
+
     if (!fill || fill->agent == AGENT_STORE)
-        return MATCH_LOAD_HIT;
-    if (fill->agent == AGENT_SW_L1_PREFETCH || fill->agent == AGENT_SW_WRITE_PREFETCH)
-        return MATCH_LOAD_MERGED_SW;
-    return MATCH_LOAD_MERGED;
+        return;
+
+    bool software = fill->agent == AGENT_SW_L1_PREFETCH || fill->agent == AGENT_SW_WRITE_PREFETCH;
+
+    core_tally(core, GROUP_MATCH, software ? MATCH_LOAD_MERGED_SW : MATCH_LOAD_MERGED, 1);
+    core_tally(core, GROUP_MATCH, MATCH_LESS_MERGED_LOADS, -1);
 }
 
 static void retire_load(struct core *core, const struct access *access, enum level level)
@@ -253,8 +256,7 @@ static void retire_load(struct core *core, const struct access *access, enum lev
         caches_drain(&core->caches);
     } else if (access->cached) {
         if (level == LEVEL_L1)
-            core_tally(core, GROUP_MATCH,
-                       match_load(caches_outstanding(&core->caches, access->physical)), 1);
+            merge_load(core, access->physical);
         caches_prefetch(&core->caches, core->now, access->pc, access->physical);
     }
 }

@@ -70,7 +70,7 @@ static enum rank_class class_of(const struct source *source)
         {OPERATIONS(OP(LOAD)), RANK_LOAD},
         {OPERATIONS(OP(STORE)), RANK_STORE},
         {RETIRED(LOADS, ANYWHERE), RANK_LOAD},
-        {MATCHES(MATCH(LOAD_HIT) | MERGED_LOADS), RANK_LOAD},
+        {MATCHES(MERGED_LOADS), RANK_LOAD},
         {RETIRED(STORES, ANYWHERE), RANK_STORE},
     };
 

@@ -86,7 +86,7 @@ enum core_cell {
     CELL_SMIS,
     CELL_NOPS,
     CELL_FUSED_BRANCHES,
-    CELL_EXTRA_OPS /* macro-ops less instructions: the one tally that can fall */
+    CELL_EXTRA_OPS /* macro-ops less instructions: it can fall */
 };
 
 /* What memory instructions do. Each is one of the first three, a prefetch or a flush. */
@@ -111,13 +111,13 @@ enum operation {
 };
 
 /*
- * Divides the retired loads and the software prefetches that the other groups have at LEVEL_L1.
- * One that finds its line still on its way merges with that miss, and asks L2 for nothing.
+ * A load or a software prefetch that finds its line still on its way merges with that miss, and
+ * asks L2 for nothing. The other groups have it at LEVEL_L1.
  */
 enum match {
-    MATCH_LOAD_HIT,
     MATCH_LOAD_MERGED,
-    MATCH_LOAD_MERGED_SW, /* with the miss of a software prefetch */
+    MATCH_LOAD_MERGED_SW,    /* with the miss of a software prefetch */
+    MATCH_LESS_MERGED_LOADS, /* minus those two, which saves a tally on every plain hit */
     MATCH_PREFETCH_HIT,
     MATCH_PREFETCH_MERGED
 };

@@ -117,7 +117,8 @@ const struct event big_core_events[] = {
     SOME_MEMORY(0x42, OPERATIONS(OP(SPLIT_STORE))),
     {0xd0, WITH(0x81), OPERATIONS(PREFETCH_OPS)},
     /* L1_HIT takes every lock and every software prefetch, wherever the line is. */
-    {0xd1, WITH(0x01), MATCHES(MATCH(LOAD_HIT))},
+    {0xd1, WITH(0x01), RETIRED(LOADS, IN_L1)},
+    {0xd1, WITH(0x01), MATCHES(MATCH(LESS_MERGED_LOADS))},
     {0xd1, WITH(0x01), RETIRED(LOCKS, ANYWHERE)},
     {0xd1, WITH(0x01), OPERATIONS(PREFETCH_OPS)},
     {0xd1, WITH(0x08), RETIRED(ALL_LOADS, PAST_L1)},

@@ -171,6 +171,16 @@ static void consider(const struct evidence *evidence, struct fit fit, bool named
         *best = fit;
 }
 
+/* A sum that has a name, or that the tables claim for this code. */
+static void consider_named(const struct evidence *evidence, struct sum sum, struct fit *best)
+{
+    if (!sum_common(evidence->arena, sum, evidence->movable).count)
+        return;
+    sum = without_absent(evidence, sum);
+    consider(evidence, try_sum(evidence, without_by_products(evidence, sum)), true, best);
+    consider(evidence, try_sum(evidence, sum), true, best);
+}
+
 static void consider_climbs(const struct evidence *evidence, struct fit *best)
 {
     const char *family = sum_family(evidence->quantities, evidence->claim);
@@ -183,16 +193,15 @@ static void consider_climbs(const struct evidence *evidence, struct fit *best)
 /* The likeliest sum that explains the row on every benchmark, or an empty one. */
 static struct sum find_sum(const struct evidence *evidence)
 {
+    const struct request *request = &evidence->row->request;
     struct evidence plain = *evidence;
     struct fit best = {0};
 
-    vec_for_each (named, &evidence->quantities->list) {
-        if (!sum_common(evidence->arena, named->sum, evidence->movable).count)
-            continue;
-
-        struct sum sum = without_absent(evidence, named->sum);
-        consider(evidence, try_sum(evidence, without_by_products(evidence, sum)), true, &best);
-        consider(evidence, try_sum(evidence, sum), true, &best);
+    vec_for_each (named, &evidence->quantities->list)
+        consider_named(evidence, named->sum, &best);
+    vec_for_each (event, &request_table(evidence->survey->scope.sampler->target, request)->events) {
+        if (event->config == request->event.config && event->config1 == request->event.config1)
+            consider_named(evidence, event->claim, &best);
     }
     plain.movable = without_by_products(evidence, evidence->movable);
     consider_climbs(&plain, &best);

@@ -30,8 +30,8 @@ struct check {
     const struct slope *slope; /* NULL for a check that has no numbers */
     struct bounds bounds;
     const char *benchmark;
-    size_t index;  /* of that, in the survey */
-    bool unproven; /* it read the expected zero, but so would a dead counter */
+    unsigned index; /* of that, in the survey */
+    bool unproven;  /* it read the expected zero, but so would a dead counter */
 };
 
 typedef VEC(struct check) check_list;

@@ -160,10 +160,11 @@ struct judgement relation_judge(struct arena *arena, const struct survey *survey
 
     vec_for_each (row, &subject->rows)
         judgement.reason = judgement.reason ? judgement.reason : (*row)->obstacle;
-    if (judgement.reason)
+    if (judgement.reason || !subject->rows.at)
         return judgement;
     for (size_t i = 0; i < survey->workloads.count; i++) {
-        struct check check = {.benchmark = survey->workloads.at[i].benchmark->name, .index = i};
+        struct check check = {.benchmark = survey->workloads.at[i].benchmark->name,
+                              .index = (unsigned)i};
         struct sides sides;
 
         if (survey->workloads.at[i].skip.reason || !subject->rows.at[0]->cells[i])

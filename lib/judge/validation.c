@@ -64,7 +64,7 @@ static void want_elsewhere(struct scope_run *run, struct subject *subject,
                            const struct judgement *judgement, u64 proven, row_list *rows)
 {
     const struct target *target = run->survey.scope.sampler->target;
-    struct request request = subject->request;
+    struct request request = subject->row->request;
     u64 first = BIT(row_counter(&run->survey, subject->row));
 
     request.only = (proven & GENERAL_COUNTERS & ~first ? proven : ALL_COUNTERS) & ~first;
@@ -90,7 +90,7 @@ static void want_other_ring(struct scope_run *run, struct subject *subject,
             (best->verdict != VERDICT_PASS || check->bounds.ideal.low > best->bounds.ideal.low))
             best = check;
     }
-    subject->other_ring = survey_add_row(&run->survey, rows, subject->request);
+    subject->other_ring = survey_add_row(&run->survey, rows, subject->row->request);
     subject->other_ring->request.in_user_mode = !subject->request.in_user_mode;
     subject->other_ring->cells[best->index] = CELL_DUE;
 }
@@ -115,6 +115,8 @@ static bool follow_up(struct scope_run *run)
     for (size_t i = 0; i < run->agenda.events.count; i++) {
         struct subject *subject = &run->agenda.events.at[i];
 
+        if (!subject->row)
+            continue;
         if (judgements[i].verdict == VERDICT_PASS && subject->request.rings != RINGS_ALL &&
             runner_is_privileged())
             want_other_ring(run, subject, &judgements[i], &other_ring);

@@ -119,7 +119,7 @@ struct judgement judge_row(struct arena *arena, const struct survey *survey, con
     for (size_t i = 0; i < survey->workloads.count; i++) {
         const struct workload *workload = &survey->workloads.at[i];
         struct check check = {VERDICT_SKIP, workload->skip.reason, &row->slopes[i],
-                              .benchmark = workload->benchmark->name, .index = i};
+                              .benchmark = workload->benchmark->name, .index = (unsigned)i};
 
         if (row->cells[i] == CELL_UNUSED ||
             !expectation_bounds(&workload->expectation, row->request.event.claim, &check.bounds))

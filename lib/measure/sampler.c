@@ -139,11 +139,12 @@ static bool run_stage(const struct stage *stage, struct arena *arena, bool user_
                               .user_mode = user_mode};
     unsigned other =
         stage->socket == stage->home ? NO_CPU : topology_cpu(plan->topology, stage->socket);
+    rounds->counting = rounds->trial;
     if (other != NO_CPU) {
         rounds->around[0] = trial_new(target, &watch, NULL, workload->cpu);
         rounds->around[1] = trial_new(target, &far, NULL, other);
+        rounds->counting = stage->far ? rounds->around[1] : rounds->trial;
     }
-    rounds->counting = stage->far ? rounds->around[1] : rounds->trial;
     return take(rounds, plan);
 }
 

@@ -108,6 +108,7 @@ static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
             index_add(&run->arena, &known, key, requests->count);
             vec_push(&run->arena, requests, (*row)->request);
         }
+        (*row)->request.cautioned = true;
         vec_push(&run->arena, &run->rows, *row);
         vec_push(&run->arena, &run->requests, index_find(&known, key));
     }

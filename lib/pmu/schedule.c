@@ -208,7 +208,7 @@ bool schedule_build(struct arena *arena, const struct table *table, const struct
         if (obstacle)
             return (demands[i].blocked & (pmu->held | pmu->dead) ? cannot_measure : bad_input)(
                 "cannot count '%s': %s", request->text, obstacle);
-        if (demands[i].caution)
+        if (demands[i].caution && !request->cautioned)
             warn("'%s': %s", request->text, demands[i].caution);
         demands[i].index = i;
         if (request->group && i + 1 < requests->count && request[1].group == request->group)

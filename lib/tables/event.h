@@ -35,6 +35,7 @@ struct request {
     struct event event; /* with generic names followed and terms applied */
     enum rings rings;
     bool in_user_mode;          /* the code runs there for it */
+    bool cautioned;             /* the user has had any warning about it */
     unsigned group;             /* requests that share a number other than 0 share a pass */
     u64 only;                   /* the counters that it may be given */
     const struct box_type *box; /* NULL for the core */

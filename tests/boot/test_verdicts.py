@@ -116,5 +116,5 @@ def test_a_wrong_code_does_not_cost_a_right_one_its_benchmarks():
     """The 32-bit image has no room for the larger working sets that the wrong one calls for."""
     command = boot("p4", "validate --claim store-walks=r3cc000109 "
                    "--claim dtlb-load-misses=replay_event.DTLB_LD_MISS").commands[0]
-    assert "8 times larger" in command.said("note")
+    assert "8 times larger" in command.said("note") and len(command.of("warning")) == 1
     assert command.verdicts() == {"r3cc000109": "fail", "replay_event.DTLB_LD_MISS": "pass"}

@@ -4,8 +4,7 @@
 #include "lib/judge/retake.h"
 #include "lib/judge/scan/codes.h"
 
-#define NEAR_POOL   32 /* fallen codes that go over the whole route */
-#define NEAR_JUDGED 8  /* and of those, the ones that go over every benchmark */
+#define NEAR_POOL 32 /* fallen codes that go over the whole route */
 
 bool candidate_before(const void *left, const void *right)
 {
@@ -138,7 +137,7 @@ static bool judge(struct scan *scan, const candidate_list *candidates)
     bool good = survey_run(survey, &rows, true) && retake_blurred(survey, &rows);
     scan->sampler.seed = search_seed;
 
-    for (size_t i = 0; good && i < candidates->count; i++) {
+    for (size_t i = 0; good && i < rows.count; i++) {
         struct candidate *candidate = candidates->at[i];
 
         candidate->row = rows.at[i];

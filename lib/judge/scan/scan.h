@@ -13,8 +13,7 @@
 #define LIMIT_TIES     256
 #define NO_LIMIT       (~0ULL)
 
-/* Set aside for what follows the opening of events. */
-#define RESERVED_PASSES 450
+#define NEAR_JUDGED 8 /* the near misses that go over every benchmark */
 
 /* A code that counted something on the lead. */
 struct candidate {

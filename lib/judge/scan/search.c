@@ -5,6 +5,7 @@
 #define CODES_ON_RECORD 64 /* in a batch of the sweep, at least */
 #define MOST_ON_RECORD  256
 #define MOST_AT_ONCE    1024 /* codes: this bounds a schedule's memory */
+#define SIEVE_PASSES    230  /* set aside for narrowing down */
 #define LEAST_OPENED    2    /* events, whatever the limit on passes */
 
 static bool is_probe(const struct code_space *space, u64 event, u64 variant)
@@ -197,11 +198,15 @@ static struct live_event *most_promising(const struct scan *scan)
 /* Each code that stands will have to be measured about once more before it falls. */
 static bool can_afford(const struct scan *scan, u64 codes)
 {
+    u64 reserved = SIEVE_PASSES;
+
     if (scan->order.passes == NO_LIMIT)
         return true;
+    vec_for_each (workload, &scan->confirmation.workloads)
+        reserved += workload->skip.reason ? 0 : scan_cost(scan, scan->order.ties + NEAR_JUDGED);
     vec_for_each (candidate, &scan->candidates)
         codes += candidate_stands(*candidate);
-    return scan->sampler.passes + scan_cost(scan, codes) + RESERVED_PASSES <= scan->order.passes;
+    return scan->sampler.passes + scan_cost(scan, codes) + reserved <= scan->order.passes;
 }
 
 static bool open_events(struct scan *scan)

@@ -58,8 +58,8 @@ static int refuse(int error)
 static bool is_branch(const uint8_t *code)
 {
     code += (*code & 0xf0) == 0x40; /* REX */
-    return (*code & 0xf0) == 0x70 || *code == 0xc3 || *code == 0xe8 || *code == 0xe9 ||
-           *code == 0xeb || (*code == 0x0f && (code[1] & 0xf0) == 0x80) ||
+    return (*code & 0xf0) == 0x70 || *code == 0xc3 || *code == 0xcb || *code == 0xe8 ||
+           *code == 0xe9 || *code == 0xeb || (*code == 0x0f && (code[1] & 0xf0) == 0x80) ||
            (*code == 0xff && (code[1] >> 3 & 7) >= 2 && (code[1] >> 3 & 7) <= 5);
 }
 

@@ -20,6 +20,18 @@ SLOPES = {
     "branch-return-astray": (5, 3),
     "branch-random": (7, 2),
     "branch-random-call": (10, 3),
+    "branch-less-taken": (7.25, 2),
+    "branch-burst": (6, 4),
+    "branch-far": (5, 2),
+    "cache-burst": (12, 1),
+    "cache-modify": (4, 1),
+    "cache-fill-buffer size=4K": (4, 1),
+    "cache-store-l2 size=4K": (5, 1),
+    "cache-sw-prefetch-l2 size=4K": (5, 1),
+    "cache-fetch-l2 size=4K": (7, 3),
+    "cache-fetch-memory": (5, 3),
+    "cache-prefetch-l2 size=4K": (29, 1),
+    "stream-write": (11, 1),
     "dtlb-load-4k": (3, 1),
     "dtlb-store-4k-l1": (5, 1),
 }
@@ -44,7 +56,8 @@ def test_the_real_pmu_counts_exact_slopes(has_pmu):
     if not has_pmu:
         pytest.skip("perf stat cannot count instructions on this machine")
     for benchmark, expected in SLOPES.items():
-        assert slopes(pmukit("stat", "-e", "instructions,branches", benchmark)) == expected
+        stat = pmukit("stat", "-e", "instructions,branches", *benchmark.split())
+        assert slopes(stat) == expected
 
 
 def test_the_kit_finds_a_pmu_where_perf_does(has_pmu):
@@ -55,7 +68,7 @@ def test_the_kit_finds_a_pmu_where_perf_does(has_pmu):
 
 @pytest.mark.parametrize("benchmark", SLOPES)
 def test_single_steps_give_exact_slopes(benchmark):
-    stat = stepped("stat", "-e", "instructions,branches", benchmark, "iterations=8")
+    stat = stepped("stat", "-e", "instructions,branches", *benchmark.split(), "iterations=8")
     assert slopes(stat) == SLOPES[benchmark]
     assert all(count["counter"] is None for count in stat.of("count"))
 

@@ -41,7 +41,9 @@ void planner_map(const struct planner *planner, u64 bytes);
 /* The most of a working set that a structure of this capacity can serve. */
 static inline rate_t share_held(u64 capacity, u64 working_set)
 {
-    return capacity >= working_set ? RATE_ONE : (rate_t)(capacity * RATE_ONE / working_set);
+    return capacity >= working_set
+               ? RATE_ONE
+               : (rate_t)((capacity * RATE_ONE + working_set - 1) / working_set);
 }
 
 /* Inside a job: puts the benchmark's `fill` at the start of each step of the region. */

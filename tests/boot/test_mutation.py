@@ -6,7 +6,7 @@ from mutation import mutate
 
 @pytest.mark.parametrize("machine, parents", [
     ("icx", "BR_INST_RETIRED.NEAR_*"), ("skl", "L2_RQSTS.DEMAND_DATA_RD_MISS"),
-    ("zen4", "ls_dmnd_fills_from_sys.local_l2")])
+    ("zen4", "ls_dispatch.*")])
 def test_no_mutant_passes_that_the_vendor_tells_apart(machine, parents):
     fates = mutate(machine, parents)
     assert sum(fate.verdict == "fail" for fate in fates) >= 5

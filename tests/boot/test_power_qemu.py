@@ -67,6 +67,7 @@ def test_every_kernel_is_exact_unless_qemu_loses_its_indirect_branches(machine):
         assert {check["benchmark"]: check["verdict"] for check in checks
                 if check["counter"] == counter} == {
             name: "fail" if name in lossy else "pass" for name in listed}
+    assert "except where it failed" in machine[1][SLOPES].of("diagnosis")[0]["text"]
 
 
 def test_the_benchmarks_have_the_page_sizes_of_the_mmu(machine):

@@ -90,7 +90,7 @@ def test_claims_of_a_new_quantity(skx):
     assert "follows loads, not locked loads; for this claim the tables have 0x21d0" in \
         diagnoses["MY.LOADS"]
     assert "counts 0.5 for each" in diagnoses["MY.TWICE"]
-    assert "follows loads and stores, except where it failed" in diagnoses["MY.ODD"]
+    assert "also loads that store nothing" in diagnoses["MY.ODD"]
 
 
 def test_coefficients(skx):

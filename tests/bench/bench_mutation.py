@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mutation import mutate
 
-# The skl and skx have one core, so the second stands for both.
+# skl has the same core as skx.
 CASES = {
     "skx": dict(machine="skx"),
     "skx, uncore": dict(machine="skx", parents="UNC_*", prefix="UNC_"),

@@ -131,9 +131,9 @@ bool load_relation(struct loader *loader)
 {
     static const struct field_spec specs[] = {{"within", AS_TEXT, .offset = 0}, {0}};
     struct table *table = loader->root;
-    struct relation relation = {loader->words.at[1],
-                                loader->words.count > 2 ? loader->words.at[2] : "0",
-                                .place = loader->place, .source = table->sources};
+    struct relation relation = {
+        loader->words.at[1], loader->words.count > 2 ? loader->words.at[2] : "0",
+        .builtin = table->builtin, .place = loader->place, .source = table->sources};
     char *within = NULL;
 
     if (text_after(relation.text, "within="))

@@ -58,6 +58,7 @@ struct relation {
     VEC(struct relation_term) terms;
     enum comparison comparison;
     rate_t within; /* a share of the larger side; 0 if it is exact */
+    bool builtin;  /* it serves several models, and is left out on those that lack its events */
     struct place place;
     unsigned source;
 };

@@ -75,6 +75,8 @@ enum group {
     GROUP_OPERATION,    /* enum operation */
     GROUP_RANK,         /* RANK_CELL */
     GROUP_MATCH,        /* enum match */
+    GROUP_ISA,          /* kinds of instruction, which each architecture names for itself */
+    GROUP_ISA_FLOAT,    /* the same, for floating point */
     GROUPS
 };
 

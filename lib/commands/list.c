@@ -1,5 +1,6 @@
 #include "lib/base/text.h"
-#include "lib/commands/shell/command.h"
+#include "lib/commands/list_coverage.h"
+#include "lib/judge/grade.h"
 #include "lib/tables/box_names.h"
 #include "lib/tables/syntax.h"
 #include "lib/tables/terms.h"
@@ -10,6 +11,8 @@ static const struct view event_view = {
     "[ (unsupported: {unsupported})][ (unsettled: {unsettled})]",
     .table = true,
 };
+static const struct view graded_view = {
+    "event", "{name<42} {grade<12} {description}[ (unsupported: {unsupported})]", .table = true};
 static const struct view benchmark_view = {"benchmark", "{name<21} {operand<8} {description}",
                                            .table = true};
 static const struct view quantity_view = {"quantity", "{name<24} {family<12} {description}",
@@ -63,8 +66,9 @@ static void list_models(struct context *context)
     }
 }
 
+/* `grade` may be NULL. */
 static void emit_event(struct context *context, const struct table *table,
-                       const struct event *written)
+                       const struct event *written, const char *grade)
 {
     const struct pmu *pmu = table->box ? &table->pmu : &context->target.pmu;
     struct event event;
@@ -76,27 +80,26 @@ static void emit_event(struct context *context, const struct table *table,
 
     if (!obstacle && table->box)
         obstacle = box_type_obstacle(table->box);
-    EMIT(
-        &event_view, TEXT("name", written->name), TEXT("pmu", pmu->name), HEX("code", event.config),
-        only_if(event.config1, HEX("config1", event.config1)), FLAG("generic", written->target),
-        TEXT("claim", event.claim.count
-                          ? sum_name(context->arena, &context->target.table.quantities, event.claim)
-                          : NULL),
-        TEXT("unsupported", obstacle), only_if(event.unsettled, TEXT("unsettled", event.unsettled)),
-        TEXT("description", event.desc));
+    EMIT(grade ? &graded_view : &event_view, TEXT("name", written->name),
+         only_if(grade, TEXT("grade", grade)), TEXT("pmu", pmu->name), HEX("code", event.config),
+         only_if(event.config1, HEX("config1", event.config1)), FLAG("generic", written->target),
+         TEXT("claim", event.claim.count ? sum_name(context->arena,
+                                                    &context->target.table.quantities, event.claim)
+                                         : NULL),
+         TEXT("unsupported", obstacle),
+         only_if(event.unsettled, TEXT("unsettled", event.unsettled)),
+         TEXT("description", event.desc));
 }
 
-/* A box's name stands for all its events. */
-static size_t list_part(struct context *context, const struct table *table, const char *glob)
+static size_t list_all(struct context *context, const struct table *table, const char *glob)
 {
-    bool all = table->box && text_matches(glob, table->pmu.name);
     size_t listed = 0;
 
     for (unsigned generic = 2; generic-- > 0;) {
         vec_for_each (event, &table->events) {
             if (!!event->target == generic && !event_is_withdrawn(event) &&
-                (all || text_matches(glob, event->name))) {
-                emit_event(context, table, event);
+                text_matches(glob, event->name)) {
+                emit_event(context, table, event, NULL);
                 listed++;
             }
         }
@@ -104,55 +107,101 @@ static size_t list_part(struct context *context, const struct table *table, cons
     return listed;
 }
 
-static void list_events(struct context *context, const char *pattern)
+static size_t list_ungraded(struct context *context, const struct grader *grader,
+                            const struct table *table, const char *glob)
+{
+    size_t matched = 0;
+
+    vec_for_each (event, &table->events) {
+        if (!event_is_vendors(table, event) || !text_matches(glob, event->name))
+            continue;
+
+        enum grade grade = grade_of_event(grader, table, event);
+        if (grade < GRADE_RELATION)
+            emit_event(context, table, event, grade_names[grade]);
+        matched++;
+    }
+    return matched;
+}
+
+/* A plain word finds every name that contains it. */
+static const char *glob_for(struct arena *arena, const char *pattern)
+{
+    return !pattern ? "*" : text_is_glob(pattern) ? pattern : format(arena, "*%s*", pattern);
+}
+
+/* With a grader, only those that have neither a claim nor a relation. */
+static void list_matches(struct context *context, const char *pattern, const struct grader *grader)
 {
     const struct table *table = &context->target.table, *part;
-    /* A plain word finds every name that contains it. */
-    const char *glob = text_is_glob(pattern) ? pattern : format(context->arena, "*%s*", pattern);
-    size_t listed = 0;
-
-    if (!context_open_target(context, NEED_TABLES))
-        return;
-
+    const char *glob = glob_for(context->arena, pattern);
     bool boxes_too = uncore_is_meant(table, glob);
+    size_t matched = 0;
+
     for_each_table (part, table) {
+        /* A box's name stands for all its events. */
+        const char *own = part->box && text_matches(glob, part->pmu.name) ? "*" : glob;
+
         if (boxes_too || !part->box)
-            listed += list_part(context, part, glob);
+            matched +=
+                grader ? list_ungraded(context, grader, part, own) : list_all(context, part, own);
     }
-    if (table->uncore && !context->operands.count)
-        say("Those are the core's; 'list uncore' gives the events of the boxes.\n");
-    if (!listed)
-        bad_input("no event matches '%s'%s", pattern,
-                  event_suggestion(context->arena, table, pattern));
+    if (table->uncore && !pattern)
+        say("Those are the core's; 'list %suncore' gives the events of the boxes.\n",
+            grader ? "unjudged " : "");
+    if (!matched)
+        bad_input("no event matches '%s'%s", pattern ? pattern : glob,
+                  event_suggestion(context->arena, table, pattern ? pattern : glob));
+}
+
+static void list_events(struct context *context, const char *pattern)
+{
+    if (context_open_target(context, NEED_TABLES))
+        list_matches(context, pattern, NULL);
+}
+
+static void list_unjudged(struct context *context, const char *pattern)
+{
+    if (context_open_target(context, NEED_TABLES))
+        list_matches(context, pattern, grader_new(context->arena, &context->target));
 }
 
 static void run(struct context *context)
 {
-    static const struct {
+    static const struct subject {
         const char *name;
         void (*list)(struct context *context);
+        void (*list_matching)(struct context *context, const char *pattern);
     } subjects[] = {
-        {"benchmarks", list_benchmarks},
-        {"quantities", list_quantities},
-        {"models", list_models},
+        {"benchmarks", .list = list_benchmarks},
+        {"quantities", .list = list_quantities},
+        {"models", .list = list_models},
+        {"coverage", .list = list_coverage},
+        {"unjudged", .list_matching = list_unjudged},
     };
-    const char *pattern = context->operands.count ? context->operands.at[0] : "*";
+    const word_list *operands = &context->operands;
+    const char *first = operands->count ? operands->at[0] : NULL;
+    const char *second = operands->count > 1 ? operands->at[1] : NULL;
+    const struct subject *subject = NULL;
 
-    for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
-        if (text_equal(subjects[i].name, pattern)) {
-            subjects[i].list(context);
-            return;
-        }
-    }
-    list_events(context, pattern);
+    for (size_t i = 0; first && i < ARRAY_SIZE(subjects); i++)
+        subject = text_equal(subjects[i].name, first) ? &subjects[i] : subject;
+    if (subject && subject->list_matching)
+        subject->list_matching(context, second);
+    else if (second)
+        bad_input("unexpected '%s'; %s", second, command_usage(context->arena, context->command));
+    else if (subject)
+        subject->list(context);
+    else
+        list_events(context, first);
 }
 
 const struct command list_command = {
     .name = "list",
-    .operands = "[PATTERN | benchmarks | quantities | models]",
-    .summary = "lists events, benchmarks, quantities or models",
+    .operands = "[unjudged] [PATTERN] | coverage | benchmarks | quantities | models",
+    .summary = "lists events, how many can be judged, benchmarks, quantities or models",
     .example = "list dtlb --model skylakex",
-    .most_operands = 1,
+    .most_operands = 2,
     .need = NEED_CPU,
     .run = run,
 };

@@ -37,8 +37,16 @@ static bool put_event(struct loader *loader, struct event_line *line)
     if (line->claim && !text_equal(line->claim, "none") &&
         !loader_sum(loader, "claim", line->claim, &event->claim))
         return false;
-    if (!loader->root->beneath || !table_find(loader->table, event->name))
-        table_put(loader->table, *event);
+
+    struct table *table = loader->table;
+    const struct event *above = loader->root->beneath ? table_find(table, event->name) : NULL;
+
+    event->imported = !loader->root->builtin && !event->target;
+    table->has_catalogue |= loader->root->beneath;
+    if (above)
+        table->events.at[above - table->events.at].imported = true;
+    else
+        table_put(table, *event);
     return true;
 }
 

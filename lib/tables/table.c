@@ -71,6 +71,7 @@ void table_put(struct table *table, struct event event)
     if (!event.errata && event.config == old->config)
         event.errata = old->errata;
     event.has_masks = old->has_masks;
+    event.imported |= old->imported;
     *old = event;
 }
 

@@ -94,7 +94,8 @@ struct table {
     VEC(struct repeat) repeats;
     unsigned sources;
     size_t addends;
-    u64 hash; /* of every word read, so line endings and comments do not change it */
+    bool has_catalogue; /* the vendor's list of its events has been read */
+    u64 hash;           /* of every word read, so line endings and comments do not change it */
 
     /* Only a core's table has these. They serve its boxes too. */
     struct quantities quantities;

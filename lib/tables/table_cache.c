@@ -52,6 +52,7 @@ static bool load_model(const struct model *model, struct table *table)
     if (!file_read_optional(table->arena, FILE_OF_KIT, path, &catalogue) ||
         (catalogue.data && !table_load(table, path, catalogue)))
         return false;
+    table->has_catalogue = catalogue.data;
     for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
         if (!load_builtin(table, text_split(&rest, ',')))
             return false;

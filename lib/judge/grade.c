@@ -1,0 +1,233 @@
+#include "lib/judge/grade.h"
+
+#include "lib/base/format.h"
+#include "lib/base/text.h"
+#include "lib/judge/relation.h"
+#include "lib/tables/box_names.h"
+
+const char *const grade_names[GRADES] = {"uncountable", "signature", "relation", "claim"};
+
+struct grader {
+    struct arena *arena;
+    const struct target *target;
+    VEC(struct workload) workloads;
+    /* Sets of the keys that key_of() makes. */
+    struct index related, claimed_codes;
+};
+
+struct cpu ample_cpu(void)
+{
+    struct cpu cpu = {
+        .features = ~0ULL,
+        .page_sizes = arch_page_sizes(),
+        .caches = {{32 * KIB, .line = 64}, {MIB, .line = 64}, {32 * MIB, .line = 64}}};
+
+    for (enum page_size page = 0; page < PAGE_SIZES; page++)
+        cpu.tlbs[page] = (struct tlb){64, 64, 2048};
+    return cpu;
+}
+
+bool target_is_native(const struct target *target)
+{
+    return text_equal(target->pmu.backend->name, "power") == text_equal(arch_name, "ppc64le");
+}
+
+/* With no name it stands for the code alone. */
+static const char *key_of(struct arena *arena, const struct request *request, const char *name)
+{
+    return format(arena, "%s %llx %llx %s", request->box ? box_type_name(request->box) : "",
+                  request->event.config, request->event.config1, name ? name : "");
+}
+
+static bool set_has(const struct index *set, const char *key)
+{
+    return index_find(set, key) != NOT_FOUND;
+}
+
+static void set_add(struct arena *arena, struct index *set, const char *key)
+{
+    if (!set_has(set, key))
+        index_add(arena, set, key, 0);
+}
+
+/* The table's line for the request, unless that is a raw code or its terms have changed it. */
+static const struct event *line_of(const struct target *target, const struct request *request)
+{
+    const struct table *table = request_table(target, request);
+    const struct event *line = request->event.name ? table_find(table, request->event.name) : NULL;
+    struct event event;
+
+    return line && table_resolve(table, line, &event) && event.config == request->event.config &&
+                   event.config1 == request->event.config1
+               ? line
+               : NULL;
+}
+
+/* The name of the `event` line that a generic name leads to, or NULL. The line must resolve. */
+static const char *own_name(const struct table *table, const struct event *line)
+{
+    while (line && line->target)
+        line = table_find(table, line->target);
+    return line ? line->name : NULL;
+}
+
+static bool is_countable(const struct grader *grader, const struct request *request)
+{
+    struct arena scratch = {0};
+    struct request literal = *request;
+
+    /* As `validate` programs it. */
+    literal.event.literal = true;
+
+    bool countable = !(request->box && box_type_obstacle(request->box)) &&
+                     !request_obstacle(&scratch, grader->target, &literal, NULL);
+    arena_release(&scratch);
+    return countable;
+}
+
+static bool claim_is_forced(const struct grader *grader, const struct request *request)
+{
+    const struct quantities *quantities = &grader->target->table.quantities;
+    struct sum claim = request->event.claim;
+
+    if (!claim.count)
+        return false;
+    if (!target_is_native(grader->target)) {
+        vec_for_each (addend, &claim) {
+            if (!addend->optional && !quantity_of(quantities, addend)->by_product)
+                return true;
+        }
+        return false;
+    }
+
+    struct sum required = sum_required(grader->arena, quantities, claim);
+    vec_for_each (workload, &grader->workloads) {
+        enum audience audience = workload->benchmark->audience;
+        struct bounds bounds;
+
+        if ((audience == FOR_ANY || !request->box == (audience != FOR_UNCORE)) &&
+            expectation_forces(&workload->expectation, required) &&
+            expectation_bounds(&workload->expectation, claim, &bounds))
+            return true;
+    }
+    return false;
+}
+
+static bool same_count(const struct request *a, const struct request *b)
+{
+    return a->box == b->box && a->instances == b->instances && a->rings == b->rings &&
+           a->event.config == b->event.config && a->event.config1 == b->event.config1;
+}
+
+/* How often the left side has this count more than the right has. With NULL, the constant. */
+static rate_t net_times(const struct relation_subject *subject, const struct request *count)
+{
+    const struct request *request = subject->requests.at;
+    rate_t net = 0;
+
+    vec_for_each (term, &subject->relation->terms) {
+        if (term->event ? count && same_count(request, count) : !count)
+            net += term->right ? -term->times : term->times;
+        request += !!term->event;
+    }
+    return net;
+}
+
+/* No count is below zero, so a bound needs something on the side that it holds down. */
+static bool could_fail(const struct relation_subject *subject)
+{
+    enum comparison comparison = subject->relation->comparison;
+    rate_t sign = comparison == COMPARE_AT_LEAST ? -1 : 1;
+    bool could = comparison == COMPARE_EQUAL || sign * net_times(subject, NULL) > 0;
+
+    vec_for_each (request, &subject->requests)
+        could |= sign * net_times(subject, request) > 0;
+    return could;
+}
+
+static void add_relation(struct grader *grader, const struct relation *relation)
+{
+    const struct target *target = grader->target;
+    struct arena *arena = grader->arena;
+    struct relation_subject subject = relation_prepare(arena, target, relation);
+
+    if (subject.obstacle || !could_fail(&subject))
+        return;
+    vec_for_each (request, &subject.requests) {
+        if (!is_countable(grader, request))
+            return;
+    }
+    vec_for_each (request, &subject.requests) {
+        const char *name = own_name(request_table(target, request), line_of(target, request));
+
+        if (!net_times(&subject, request))
+            continue;
+        set_add(arena, &grader->related, key_of(arena, request, NULL));
+        set_add(arena, &grader->related, key_of(arena, request, name));
+    }
+}
+
+static bool request_for_line(const struct table *table, const struct event *written,
+                             struct request *request)
+{
+    *request = request_for(written->name, *written);
+    request->box = table->box;
+    request->instances = ALL_INSTANCES;
+    return !event_is_withdrawn(written) && table_resolve(table, written, &request->event);
+}
+
+static void add_claims(struct grader *grader, const struct table *table)
+{
+    struct request request;
+
+    vec_for_each (written, &table->events) {
+        if (request_for_line(table, written, &request) && claim_is_forced(grader, &request) &&
+            is_countable(grader, &request))
+            set_add(grader->arena, &grader->claimed_codes, key_of(grader->arena, &request, NULL));
+    }
+}
+
+const struct grader *grader_new(struct arena *arena, const struct target *target)
+{
+    struct grader *grader = ARENA_NEW(arena, struct grader, 1);
+    const struct table *root = &target->table, *table;
+    struct cpu cpu = ample_cpu();
+
+    *grader = (struct grader){arena, .target = target};
+    vec_for_each (benchmark, &root->benchmarks.list) {
+        struct workload workload = {benchmark, .most_iterations = 1, .prefetchers_off = true};
+
+        if (!benchmark_is_listed(benchmark))
+            continue;
+        workload_plan(arena, &workload, &root->quantities, &cpu);
+        vec_push(arena, &grader->workloads, workload);
+    }
+    vec_for_each (relation, &root->relations)
+        add_relation(grader, relation);
+    for_each_table (table, root)
+        add_claims(grader, table);
+    return grader;
+}
+
+enum grade grade_of(const struct grader *grader, const struct request *request)
+{
+    const struct event *line = line_of(grader->target, request);
+    const char *name = own_name(request_table(grader->target, request), line);
+
+    if (!is_countable(grader, request))
+        return GRADE_UNCOUNTABLE;
+    if (line ? claim_is_forced(grader, request)
+             : set_has(&grader->claimed_codes, key_of(grader->arena, request, NULL)))
+        return GRADE_CLAIM;
+    return set_has(&grader->related, key_of(grader->arena, request, name)) ? GRADE_RELATION
+                                                                           : GRADE_SIGNATURE;
+}
+
+enum grade grade_of_event(const struct grader *grader, const struct table *table,
+                          const struct event *written)
+{
+    struct request request;
+
+    return request_for_line(table, written, &request) ? grade_of(grader, &request)
+                                                      : GRADE_UNCOUNTABLE;
+}

@@ -91,8 +91,8 @@ const char *port_open(struct runner *runner)
         }
         section->address = (uintptr_t)section->memory;
     }
+    vector_state_init(runner->arena, &port->vectors, vector_state_enabled());
     if (runner->guarded) {
-        vector_state_init(runner->arena, &port->vectors, vector_state_enabled());
         port->has_pkru = cpuid(7, 0).ecx & CPUID_OSPKE;
         port->has_fsgsbase = getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE;
     }
@@ -244,11 +244,16 @@ struct stop port_run(struct runner *runner, const struct routine *routine,
     if (runner->guarded) {
         port->thread.es = read_es();
         vector_state_enter(&port->vectors);
+    } else {
+        vector_state_reset(&port->vectors);
     }
     x86_routine_call(code_address(runner, routine->entry), registers);
     if (runner->guarded) {
         vector_state_leave(&port->vectors);
         restore_thread(port);
+    } else {
+        /* C keeps no vector register over a call, and the kit leaves the modes as they start. */
+        vector_state_reset(&port->vectors);
     }
     return ending;
 }

@@ -242,6 +242,8 @@ struct stop port_run(struct runner *runner, const struct routine *routine,
     if (guarded(runner)) {
         saved_note(&port->for_run);
         timer_start(&port->timer);
+    } else if (port->cr4_on & CR4_OSFXSR) {
+        vector_state_reset(&port->vectors);
     }
 
     fault_t fault = call(runner, code_address(runner, routine->entry), registers);

@@ -31,30 +31,45 @@ u64 vector_state_enabled(void)
 
 void vector_state_init(struct arena *arena, struct vector_state *state, u64 components)
 {
-    uint8_t *areas = ARENA_NEW(arena, uint8_t, 2 * AREA_BYTES + AREA_ALIGNMENT);
+    uint8_t *areas = ARENA_NEW(arena, uint8_t, 3 * AREA_BYTES + AREA_ALIGNMENT);
 
     areas += -(uintptr_t)areas % AREA_ALIGNMENT;
-    *state = (struct vector_state){areas, areas + AREA_BYTES, components};
-    *(struct legacy_area *)state->own = (struct legacy_area){.fcw = 0x37f, .mxcsr = 0x1f80};
+    *state = (struct vector_state){areas, areas + AREA_BYTES, areas + 2 * (size_t)AREA_BYTES, components};
+    *(struct legacy_area *)state->own = *(struct legacy_area *)state->initial =
+        (struct legacy_area){.fcw = 0x37f, .mxcsr = 0x1f80};
 }
 
-static void swap(const struct vector_state *state, void *save, const void *load)
+static void save(const struct vector_state *state, void *area)
 {
     if (state->components)
-        __asm__ volatile("xsave" WIDE " (%0); xrstor" WIDE " (%1)" ::"r"(save), "r"(load),
-                         "a"((uint32_t)state->components), "d"(0)
+        __asm__ volatile("xsave" WIDE " (%0)" ::"r"(area), "a"((uint32_t)state->components), "d"(0)
                          : "memory");
     else
-        __asm__ volatile("fxsave" WIDE " (%0); fxrstor" WIDE " (%1)" ::"r"(save), "r"(load)
+        __asm__ volatile("fxsave" WIDE " (%0)" ::"r"(area) : "memory");
+}
+
+static void load(const struct vector_state *state, const void *area)
+{
+    if (state->components)
+        __asm__ volatile("xrstor" WIDE " (%0)" ::"r"(area), "a"((uint32_t)state->components), "d"(0)
                          : "memory");
+    else
+        __asm__ volatile("fxrstor" WIDE " (%0)" ::"r"(area) : "memory");
 }
 
 void vector_state_enter(const struct vector_state *state)
 {
-    swap(state, state->found, state->own);
+    save(state, state->found);
+    load(state, state->own);
 }
 
 void vector_state_leave(const struct vector_state *state)
 {
-    swap(state, state->own, state->found);
+    save(state, state->own);
+    load(state, state->found);
+}
+
+void vector_state_reset(const struct vector_state *state)
+{
+    load(state, state->initial);
 }

@@ -4,7 +4,7 @@
 #include "lib/base/arena.h"
 
 struct vector_state {
-    void *found, *own;
+    void *found, *own, *initial;
     u64 components; /* bits of XCR0, or 0 to use FXSAVE */
 };
 
@@ -17,3 +17,6 @@ void vector_state_init(struct arena *arena, struct vector_state *state, u64 comp
 /* Both need the components to be enabled. */
 void vector_state_enter(const struct vector_state *state);
 void vector_state_leave(const struct vector_state *state);
+
+/* Clears the registers, empties the x87 stack and masks every exception. It saves nothing. */
+void vector_state_reset(const struct vector_state *state);

@@ -13,9 +13,10 @@ DEFECTS = (
     "firmware-owns-counter",
     "moved-events",
 )
-X86_DEFECTS = (*DEFECTS, "hidden-geometry")
+FAMILY_DEFECTS = ("fma-counted-once", "split-stores-as-loads", "topdown-leak")
+X86_DEFECTS = (*DEFECTS, *FAMILY_DEFECTS, "hidden-geometry")
 INTEL_DEFECTS = (*X86_DEFECTS, "unknown-model")
-POWER_DEFECTS = tuple(defect for defect in DEFECTS
+POWER_DEFECTS = tuple(defect for defect in (*DEFECTS, *FAMILY_DEFECTS)
                       if defect not in ("smi-noise", "firmware-owns-counter"))
 P4_DEFECTS = (*(defect for defect in DEFECTS if "1g" not in defect), "smclear-bit-3")
 

@@ -1,5 +1,7 @@
 #include "model/core.h"
 
+#include "model/defect.h"
+
 /* An instruction takes one cycle, and these are added. */
 #define SECOND_LEVEL_TLB_CYCLES 7
 #define WALK_ATTEMPT_CYCLES     26
@@ -299,7 +301,7 @@ void core_access(struct core *core, const struct access *access)
 
 void core_split(struct core *core, const struct access *rest)
 {
-    bool store = rest->agent == AGENT_STORE;
+    bool store = rest->agent == AGENT_STORE && !defect_planted(DEFECT_SPLIT_STORES_AS_LOADS);
 
     core_tally(core, GROUP_OPERATION, store ? OP_SPLIT_STORE : OP_SPLIT_LOAD, 1);
     if (rest->agent == AGENT_LOCK) {

@@ -4,13 +4,21 @@
 
 static const struct source cycles = CYCLES;
 
+static bool counts_fmas_twice(const struct source *source)
+{
+    return (source->group == GROUP_FLOAT || source->group == GROUP_ELEMENT) && source->times == 2 &&
+           !(source->cells & ~(FP(FMA) * LOW_BITS(FORMAT_COUNT)));
+}
+
 void selection_add(struct selection *selection, struct source source)
 {
+    if (defect_planted(DEFECT_FMA_COUNTED_ONCE) && counts_fmas_twice(&source))
+        source.times /= 2;
     for (unsigned i = 0; i < selection->source_count; i++) {
         struct source *known = &selection->sources[i];
 
         if (known->group == source.group && known->times == source.times &&
-            known->per == source.per) {
+            known->per == source.per && known->leaks == source.leaks) {
             known->cells |= source.cells;
             return;
         }
@@ -25,10 +33,11 @@ static uint64_t source_total(const struct source *source, unsigned modes,
 {
     uint64_t total = 0;
 
-    for (unsigned mode = 0; mode < MODES; mode++)
-        if (modes & BIT(mode))
-            for (uint64_t cells = source->cells; cells; cells &= cells - 1)
-                total += tallies[mode].cell[source->group][__builtin_ctzll(cells)];
+    for (unsigned half = 0; half < GROUP_CELLS; half += 64)
+        for (uint64_t cells = (uint64_t)(source->cells >> half); cells; cells &= cells - 1)
+            for (unsigned mode = 0; mode < MODES; mode++)
+                if (modes & BIT(mode))
+                    total += tallies[mode].cell[source->group][half + __builtin_ctzll(cells)];
     return total * source->times / source->per;
 }
 
@@ -43,7 +52,7 @@ static uint64_t selection_total(const struct selection *selection, const struct 
     return total;
 }
 
-static uint64_t cells_lost_to_defects(const struct source *source)
+static cell_set cells_lost_to_defects(const struct source *source)
 {
     static const struct source not_taken = BRANCHES(NOT_TAKEN);
     static const struct source walks_1g = WALKS(LOAD, SIZE_1G);
@@ -113,8 +122,13 @@ void counter_select(struct counter *counter, const struct selection *selection,
     struct selection *wired = &counter->selection;
 
     *wired = *selection;
-    for (unsigned i = 0; i < wired->source_count; i++)
-        wired->sources[i].cells &= ~cells_lost_to_defects(&wired->sources[i]);
+    for (unsigned i = 0; i < wired->source_count; i++) {
+        struct source *source = &wired->sources[i];
+
+        source->cells &= ~cells_lost_to_defects(source);
+        if (source->leaks && !wired->threshold && defect_planted(DEFECT_TOPDOWN_LEAK))
+            source->per *= 2;
+    }
     select_ranks(counter);
     counter->seen = totals_of(counter, tallies);
 }

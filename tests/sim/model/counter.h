@@ -6,7 +6,7 @@
 
 #include "model/tally.h"
 
-#define MAX_SOURCES 6
+#define MAX_SOURCES 8
 
 /* What a counter is wired to. Zeroed, it counts nothing. */
 struct selection {

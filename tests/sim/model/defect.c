@@ -17,6 +17,9 @@ static const char *const names[DEFECTS] = {
     [DEFECT_SMCLEAR_BIT_3] = "smclear-bit-3",
     [DEFECT_MOVED_EVENTS] = "moved-events",
     [DEFECT_HIDDEN_GEOMETRY] = "hidden-geometry",
+    [DEFECT_FMA_COUNTED_ONCE] = "fma-counted-once",
+    [DEFECT_SPLIT_STORES_AS_LOADS] = "split-stores-as-loads",
+    [DEFECT_TOPDOWN_LEAK] = "topdown-leak",
 };
 
 static bool planted[DEFECTS];

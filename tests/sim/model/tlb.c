@@ -10,7 +10,7 @@ static struct tlb_route find_route(struct tlb *tlb, const struct tlb_shape *shap
         struct tlb_route route = {.size = (enum page_size)piece};
 
         for (unsigned i = 0; i < tlb->array_count; i++) {
-            if (shapes[i].level != level || !(shapes[i].agents & BIT(LINE_CELL(agent, 0))) ||
+            if (shapes[i].level != level || !(shapes[i].agents & CELL(LINE_CELL(agent, 0))) ||
                 !(shapes[i].sizes & BIT(piece)) || page_shifts[piece] > page_shifts[size])
                 continue;
             route.arrays[1] = &tlb->arrays[i];

@@ -11,7 +11,7 @@ extern const unsigned page_shifts[PAGE_SIZES];
 
 struct tlb_shape {
     unsigned level;  /* from 1; 0 ends a list */
-    uint64_t agents; /* LOADS, STORES or DEMAND */
+    cell_set agents; /* LOADS, STORES or DEMAND */
     unsigned sizes;  /* SIZE_4K and so on */
     unsigned entries, ways;
 };

@@ -24,7 +24,7 @@
     {TBPU_ESCR0, 0x05, mask, MISPREDICTS(kinds)}
 
 /* Each clear empties the pipeline, which takes this many cycles. */
-#define CLEARING_CYCLES {BIT(CELL_SMC_CLEARS), GROUP_CORE, 20, 1}
+#define CLEARING_CYCLES SCALED(GROUP_CORE, BIT(CELL_SMC_CLEARS), 20, 1)
 /* clang-format on */
 
 /* A row counts when all its mask bits are set. Both ESCRs of a pair have the same events. */
@@ -83,7 +83,7 @@ static void add_replays(struct cpu *cpu, struct selection *selection)
 /* What uop_type tags, on either RAT ESCR. */
 static struct source front_end_tagged(struct cpu *cpu)
 {
-    uint64_t agents = 0;
+    cell_set agents = 0;
 
     for (uint32_t address = RAT_ESCR0; address <= RAT_ESCR0 + 1; address++) {
         uint64_t escr = escr_if_powered(cpu, address);

@@ -38,6 +38,7 @@ struct instruction {
     bool conditional;      /* a branch of another kind that may fall through */
     bool fuses;            /* with a conditional branch that follows it */
     bool nop;
+    struct work work;
     int trap; /* not 0: the architecture wants to see it run */
     enum memory_use use;
     enum operation hint; /* these two are for USE_HINT */

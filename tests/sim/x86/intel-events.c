@@ -243,13 +243,13 @@ const struct event gracemont_events[] = {
 /* clang-format on */
 
 /* Skylake has no bit for streaming stores, which are among its "other" requests. */
-const uint64_t skylake_offcore[OFFCORE_REQUEST_BITS] =
+const cell_set skylake_offcore[OFFCORE_REQUEST_BITS] =
     OFFCORE_AGENTS(DEMAND_READS, L1_PREFETCHES | SW_READ_PREFETCHES, 15);
-const uint64_t sunny_cove_offcore[OFFCORE_REQUEST_BITS] =
+const cell_set sunny_cove_offcore[OFFCORE_REQUEST_BITS] =
     OFFCORE_AGENTS(DEMAND_READS, L1_PREFETCHES | SW_READ_PREFETCHES, 11);
-const uint64_t golden_cove_offcore[OFFCORE_REQUEST_BITS] =
+const cell_set golden_cove_offcore[OFFCORE_REQUEST_BITS] =
     OFFCORE_AGENTS(DEMAND_READS, L1_PREFETCHES, 11);
-const uint64_t gracemont_offcore[OFFCORE_REQUEST_BITS] =
+const cell_set gracemont_offcore[OFFCORE_REQUEST_BITS] =
     OFFCORE_AGENTS(LOADS, L1_PREFETCHES | SW_READ_PREFETCHES, 11);
 
 #define CODE(code)          code, code, 0xffff

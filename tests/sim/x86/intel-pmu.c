@@ -103,7 +103,8 @@ static void reset(struct cpu *cpu)
 /* No line is ever in another core's cache, so no snoop brings one. */
 static struct source offcore_source(const struct core_type *type, uint64_t response)
 {
-    uint64_t agents = 0, levels = response & OFFCORE_ANY_RESPONSE ? PAST_L2 : 0;
+    cell_set agents = 0;
+    uint64_t levels = response & OFFCORE_ANY_RESPONSE ? PAST_L2 : 0;
 
     for (unsigned bit = 0; bit < OFFCORE_REQUEST_BITS; bit++)
         agents |= response & BIT(bit) ? type->offcore_agents[bit] : 0;

@@ -41,7 +41,7 @@ struct core_type {
 
     /* Intel only */
     uint16_t offcore_codes[2];
-    const uint64_t *offcore_agents; /* for each request bit */
+    const cell_set *offcore_agents; /* for each request bit */
     uint16_t slots_per_cycle;
     uint32_t hybrid_id; /* leaf 0x1A */
 };
@@ -83,7 +83,7 @@ void move_events(const struct machine *machine, uint64_t seed);
 extern const struct event intel_events[], big_core_events[], skylake_events[], server_events[],
     sunny_cove_events[], golden_cove_events[], gracemont_events[], zen_events[], zen3_events[],
     zen4_events[];
-extern const uint64_t skylake_offcore[], sunny_cove_offcore[], golden_cove_offcore[],
+extern const cell_set skylake_offcore[], sunny_cove_offcore[], golden_cove_offcore[],
     gracemont_offcore[];
 extern const struct restriction skylake_restrictions[], sunny_cove_restrictions[],
     golden_cove_restrictions[];

@@ -68,10 +68,11 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
     expectation->singles = settled;
 }
 
-static const struct statement *single_for(const struct expectation *expectation,
+/* What the benchmark states of a quantity, or its default does. NULL if neither says anything. */
+static const struct statement *stated_for(const struct expectation *expectation,
                                           const struct addend *addend)
 {
-    static const struct statement none, open = {.range = {0, UNBOUNDED}};
+    static const struct statement none;
     const struct quantity *quantity = quantity_of(expectation->quantities, addend);
     const statement_list *singles = &expectation->singles;
 
@@ -87,14 +88,33 @@ static const struct statement *single_for(const struct expectation *expectation,
         else
             high = middle;
     }
-    return quantity->zero_by_default && (expectation->builtin || !quantity->builtin) ? &none
-                                                                                     : &open;
+    return quantity->zero_by_default && (expectation->builtin || !quantity->builtin) ? &none : NULL;
 }
 
 /* Stops at UNBOUNDED. */
 static rate_t add_product(rate_t total, rate_t rate, rate_t times)
 {
     return rate >= UNBOUNDED ? UNBOUNDED : MIN(total + rate_times(rate, times), UNBOUNDED);
+}
+
+/* A part that has no count of its own, and no default, is at most its whole. */
+static struct statement single_for(const struct expectation *expectation,
+                                   const struct addend *addend)
+{
+    const struct quantity *quantity = quantity_of(expectation->quantities, addend);
+    const struct statement *stated = stated_for(expectation, addend);
+    rate_t most = 0;
+
+    if (stated)
+        return *stated;
+    if (quantity->zero_by_default || !quantity->whole.count)
+        return (struct statement){.range = OPEN_RANGE};
+    vec_for_each (part, &quantity->whole) {
+        stated = stated_for(expectation, part);
+        most = add_product(most, stated ? stated->range.high : UNBOUNDED, part->times);
+    }
+    return (struct statement){.range = {0, most},
+                              .why = most ? "a part is at most its whole" : NULL};
 }
 
 /* The addend of `sum` for this part, if it adds to the upper bound, or to the lower one. */
@@ -113,7 +133,7 @@ static rate_t gain_from(const struct expectation *expectation, const struct stat
 
     vec_for_each (part, &stated->sum) {
         const struct addend *addend = addend_for(sum, part, upper);
-        struct range range = single_for(expectation, part)->range;
+        struct range range = single_for(expectation, part).range;
 
         if (addend) {
             inside = add_product(inside, upper ? range.high : range.low, RATE_ONE);
@@ -172,19 +192,19 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
 
     vec_for_each (addend, &sum) {
         const struct quantity *quantity = quantity_of(expectation->quantities, addend);
-        const struct statement *single = single_for(expectation, addend);
+        struct statement single = single_for(expectation, addend);
 
-        ideal.high = add_product(ideal.high, single->range.high, addend->times);
+        ideal.high = add_product(ideal.high, single.range.high, addend->times);
         if (!addend->optional) {
-            ideal.low = add_product(ideal.low, single->range.low, addend->times);
-            nominal = add_product(
-                nominal, quantity->by_product ? single->range.low : single->nominal, addend->times);
+            ideal.low = add_product(ideal.low, single.range.low, addend->times);
+            nominal = add_product(nominal, quantity->by_product ? single.range.low : single.nominal,
+                                  addend->times);
         }
         if (!quantity->exact && !quantity->absent) {
             exact = false;
             ceiling = MAX(ceiling, rate_times(quantity->ceiling, addend->times));
         }
-        why = why ? why : single->why;
+        why = why ? why : single.why;
     }
 
     bool closed = ideal.high < UNBOUNDED;

@@ -24,18 +24,6 @@ struct inquiry {
     struct rival *rivals; /* by quantity */
 };
 
-static bool is_confusable(const struct inquiry *inquiry, const struct quantity *other)
-{
-    vec_for_each (addend, &inquiry->claim) {
-        const struct quantity *part = quantity_of(inquiry->quantities, addend);
-
-        if (addend_required(inquiry->quantities, addend) &&
-            (text_equal(other->kind, part->kind) || text_equal(other->kind, part->name)))
-            return true;
-    }
-    return false;
-}
-
 static void list_rivals(struct inquiry *inquiry)
 {
     const struct quantities *quantities = inquiry->quantities;
@@ -50,8 +38,8 @@ static void list_rivals(struct inquiry *inquiry)
         if (addend && !quantity->by_product)
             certain[inquiry->certain.count++] = *addend;
         inquiry->rivals[i].is_part = addend && addend_required(quantities, addend);
-        inquiry->rivals[i].confusable =
-            !addend && quantity->basic && !quantity->absent && is_confusable(inquiry, quantity);
+        inquiry->rivals[i].confusable = !addend && quantity->basic && !quantity->absent &&
+                                        sum_confusable(quantities, inquiry->claim, quantity);
     }
 }
 

@@ -43,8 +43,11 @@ static bool counts_cycles_for(const struct survey *survey, const struct request 
 {
     bool builtin = false;
 
-    vec_for_each (addend, &request->event.claim)
-        builtin |= quantity_of(survey_quantities(survey), addend)->builtin;
+    vec_for_each (addend, &request->event.claim) {
+        const struct quantity *quantity = quantity_of(survey_quantities(survey), addend);
+
+        builtin |= quantity->builtin && !quantity->in_cycles;
+    }
     return builtin && request_counts_cycles(survey->scope.sampler->target, request);
 }
 

@@ -13,6 +13,13 @@ void survey_plan(struct survey *survey)
             vec_push(survey->arena, &survey->workloads,
                      slopes_plan(sampler, survey->arena, benchmark, 0, survey->method));
     }
+    survey->commonly_forced =
+        ARENA_NEW(survey->arena, bool, sampler->target->table.quantities.list.count);
+    vec_for_each (workload, &survey->workloads) {
+        vec_for_each (single, &workload->expectation.singles)
+            survey->commonly_forced[single->sum.at->quantity] |=
+                single->range.low && workload->benchmark->audience != FOR_FAILURES;
+    }
 }
 
 struct row *survey_add_row(const struct survey *survey, row_list *rows, struct request request)
@@ -26,13 +33,28 @@ struct row *survey_add_row(const struct survey *survey, row_list *rows, struct r
     return row;
 }
 
+/* Whether it forces a part of the claim, or a confusable quantity that no common benchmark does. */
+static bool bears_on(const struct survey *survey, const struct workload *workload, struct sum claim)
+{
+    const struct quantities *quantities = workload->expectation.quantities;
+
+    vec_for_each (single, &workload->expectation.singles) {
+        const struct addend *forced = single->sum.at;
+
+        if (single->range.low && !survey->commonly_forced[forced->quantity] &&
+            sum_confusable(quantities, claim, quantity_of(quantities, forced)))
+            return true;
+    }
+    return expectation_forces(&workload->expectation, claim);
+}
+
 void row_want_all(const struct survey *survey, struct row *row)
 {
     for (size_t i = 0; i < survey->workloads.count; i++) {
         const struct workload *workload = &survey->workloads.at[i];
 
         if (workload->benchmark->audience != FOR_FAILURES ||
-            expectation_forces(&workload->expectation, row->request.event.claim))
+            bears_on(survey, workload, row->request.event.claim))
             row->cells[i] = CELL_DUE;
     }
 }

@@ -24,6 +24,7 @@ struct survey {
     struct scope scope;
     struct method method;
     VEC(struct workload) workloads; /* planned only: their expectations, or why they are skipped */
+    bool *commonly_forced;          /* by quantity: a benchmark that every event gets forces it */
 };
 
 /* Set the first three members beforehand. */
@@ -32,7 +33,8 @@ void survey_plan(struct survey *survey);
 /* Adds a row in which nothing is due. */
 struct row *survey_add_row(const struct survey *survey, row_list *rows, struct request request);
 
-/* Makes the row due on every benchmark, but for the slow ones that have nothing of its claim. */
+/* Makes the row due on every benchmark, but for the narrow ones that have no bearing on its claim.
+ */
 void row_want_all(const struct survey *survey, struct row *row);
 
 /* Makes it due on those too. */

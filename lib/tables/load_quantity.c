@@ -47,6 +47,7 @@ struct quantity_line {
 
 static const struct field_spec quantity_specs[] = {
     {"exact", AS_FLAG, QUANTITY(quantity.exact)},
+    {"in-cycles", AS_FLAG, QUANTITY(quantity.in_cycles)},
     {"default", AS_CHOICE, QUANTITY(fallback), .names = (const char *const[]){"0", "open", NULL}},
     {"desc", AS_TEXT, QUANTITY(quantity.desc)},
     {"sum", AS_TEXT, QUANTITY(sum)},
@@ -106,7 +107,7 @@ static void link_sum(struct table *table, struct sum sum, size_t position)
 static bool finish_sum(struct loader *loader, struct quantity_line *line, size_t position)
 {
     static const char *const of_parts[] = {"exact", "default",    "part-of", "family",
-                                           "kind",  "by-product", "ceiling"};
+                                           "kind",  "by-product", "ceiling", "in-cycles"};
     struct table *table = loader->root;
     struct quantity *quantity = &line->quantity;
     struct sum before = quantity->sum;

@@ -120,6 +120,19 @@ struct sum sum_less(struct arena *arena, struct sum sum, struct sum other)
     return select_addends(arena, sum, other, false);
 }
 
+bool sum_confusable(const struct quantities *quantities, struct sum claim,
+                    const struct quantity *other)
+{
+    vec_for_each (addend, &claim) {
+        const struct quantity *part = quantity_of(quantities, addend);
+
+        if (addend_required(quantities, addend) &&
+            (text_equal(other->kind, part->kind) || text_equal(other->kind, part->name)))
+            return true;
+    }
+    return false;
+}
+
 const char *sum_family(const struct quantities *quantities, struct sum sum)
 {
     vec_for_each (addend, &sum) {

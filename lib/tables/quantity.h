@@ -39,6 +39,7 @@ struct quantity {
     rate_t ceiling;                 /* the most that none of it may read, unless it is exact */
     bool basic;
     bool exact;
+    bool in_cycles;       /* it is a number of cycles, as an event with a counter mask counts */
     bool by_product;      /* no benchmark can force it: it widens a claim, but cannot prove it */
     bool zero_by_default; /* a benchmark that does not mention it causes none */
     bool builtin;         /* then that default does not speak for users' benchmarks */
@@ -87,6 +88,10 @@ struct sum sum_required(struct arena *arena, const struct quantities *quantities
 /* The addends of `sum` whose quantities are in `other`, or are not. */
 struct sum sum_common(struct arena *arena, struct sum sum, struct sum other);
 struct sum sum_less(struct arena *arena, struct sum sum, struct sum other);
+
+/* Whether a code for the claim may well count this quantity too. */
+bool sum_confusable(const struct quantities *quantities, struct sum claim,
+                    const struct quantity *other);
 
 /* That of its first required addend, or NULL for an empty sum. */
 const char *sum_family(const struct quantities *quantities, struct sum sum);

@@ -144,6 +144,7 @@ static const struct keyword {
 } keywords[] = {
     {"event", "NAME", 1, load_event, .scope = IN_ANY_PMU},
     {"generic", "NAME EVENT", 2, load_generic, .scope = IN_ANY_PMU},
+    {"claim", "EVENT SUM", 2, load_claim, .scope = IN_ANY_PMU},
     {"limit", "CODE", 1, load_limit, .scope = IN_ANY_PMU},
     {"refuse", "CODE", 1, load_refuse, .scope = IN_ANY_PMU},
     {"erratum", "ID", 1, load_erratum, .scope = IN_ANY_PMU},

@@ -44,6 +44,7 @@ bool load_event(struct loader *loader);
 bool load_mask(struct loader *loader);
 bool load_prefix(struct loader *loader);
 bool load_generic(struct loader *loader);
+bool load_claim(struct loader *loader);
 
 bool load_limit(struct loader *loader);
 bool load_extra(struct loader *loader);

@@ -61,6 +61,9 @@ def inherit(section: Section, model: list[Line]) -> list[str]:
         elif line.keyword == "event" and "claim" in line.fields:
             claims[line.operands[0].lower()] = line.fields["claim"]
             spelling[line.operands[0].lower()] = line.operands[0]
+        elif line.keyword == "claim":
+            for name in line.operands[:-1]:
+                claims[name.lower()], spelling[name.lower()] = line.operands[-1], name
     claims = {name: claim for name, claim in claims.items() if claim != "none"}
     generics = {name: line for name, line in generics.items() if line.operands[1] != "none"}
 

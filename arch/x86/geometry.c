@@ -32,17 +32,32 @@ static void read_caches(struct cpu *cpu, uint32_t leaf)
     }
 }
 
-/* The data TLBs among the descriptors of leaf 2. One descriptor may stand for two arrays. */
+/* The TLBs among the descriptors of leaf 2. One descriptor may stand for two arrays. */
 static const struct descriptor {
-    uint8_t code;
-    bool second_level;
-    uint8_t sizes;
-    uint16_t entries;
+    uint8_t code, sizes;
+    struct tlb entries;
 } descriptors[] = {
-    {0x03, false, P4K, 64},        {0x5a, false, P2M, 32},        {0x5b, false, P4K | P2M, 64},
-    {0x5c, false, P4K | P2M, 128}, {0x5d, false, P4K | P2M, 256}, {0x63, false, P2M, 32},
-    {0x63, false, P1G, 4},         {0xc1, true, P4K | P2M, 1024}, {0xc3, true, P4K | P2M, 1536},
-    {0xc3, true, P1G, 16},         {0xc4, false, P2M, 32},        {0xca, true, P4K, 512},
+    {0x03, P4K, {.loads = 64}},
+    {0x50, P4K | P2M, {.fetches = 64}},
+    {0x51, P4K | P2M, {.fetches = 128}},
+    {0x52, P4K | P2M, {.fetches = 256}},
+    {0x55, P2M, {.fetches = 7}},
+    {0x5a, P2M, {.loads = 32}},
+    {0x5b, P4K | P2M, {.loads = 64}},
+    {0x5c, P4K | P2M, {.loads = 128}},
+    {0x5d, P4K | P2M, {.loads = 256}},
+    {0x61, P4K, {.fetches = 48}},
+    {0x63, P2M, {.loads = 32}},
+    {0x63, P1G, {.loads = 4}},
+    {0x76, P2M, {.fetches = 8}},
+    {0xb2, P4K, {.fetches = 64}},
+    {0xb5, P4K, {.fetches = 64}},
+    {0xb6, P4K, {.fetches = 128}},
+    {0xc1, P4K | P2M, {.second = 1024}},
+    {0xc3, P4K | P2M, {.second = 1536}},
+    {0xc3, P1G, {.second = 16}},
+    {0xc4, P2M, {.loads = 32}},
+    {0xca, P4K, {.second = 512}},
 };
 
 /* Its data caches, for processors with no leaf 4. These are the ones with 64-byte lines. */
@@ -65,6 +80,8 @@ static void add_tlb(struct cpu *cpu, u64 sizes, struct tlb more)
         cpu->tlbs[page].loads += more.loads;
         cpu->tlbs[page].stores += more.stores;
         cpu->tlbs[page].second += more.second;
+        cpu->tlbs[page].fetches += more.fetches;
+        cpu->tlbs[page].second_fetches += more.second_fetches;
     }
 }
 
@@ -90,9 +107,7 @@ static void read_tlb_descriptors(struct cpu *cpu)
         const struct descriptor *tlb = &descriptors[i];
 
         if (has_descriptor(leaf, tlb->code))
-            add_tlb(cpu, tlb->sizes,
-                    (struct tlb){.loads = tlb->second_level ? 0 : tlb->entries,
-                                 .second = tlb->second_level ? tlb->entries : 0});
+            add_tlb(cpu, tlb->sizes, tlb->entries);
     }
 }
 
@@ -126,10 +141,15 @@ static void read_translation_leaf(struct cpu *cpu)
         u64 sizes = (entry.ebx & BIT(0) ? P4K : 0) | (entry.ebx & BIT(1) ? P2M : 0) |
                     (entry.ebx & BIT(3) ? P1G : 0);
         unsigned entries = (unsigned)field_get(BITS(31, 16), entry.ebx) * entry.ecx;
+        bool outer = field_get(BITS(7, 5), entry.edx) > 1;
 
-        if (type == TLB_NONE || type == TLB_INSTRUCTION)
+        if (type == TLB_NONE)
             continue;
-        if (field_get(BITS(7, 5), entry.edx) > 1)
+        if (type == TLB_INSTRUCTION)
+            add_tlb(cpu, sizes,
+                    outer ? (struct tlb){.second_fetches = entries}
+                          : (struct tlb){.fetches = entries});
+        else if (outer)
             add_tlb(cpu, sizes, (struct tlb){.second = entries});
         else if (type == TLB_STORES)
             add_tlb(cpu, sizes, (struct tlb){.stores = entries});
@@ -138,18 +158,25 @@ static void read_translation_leaf(struct cpu *cpu)
     }
 }
 
+/* Each word has the data TLB in its upper half, and the instruction TLB in its lower. */
+static struct tlb amd_tlb(uint32_t first, unsigned first_bits, uint32_t second)
+{
+    unsigned unit = cpuid(0x80000021, 0).eax & BIT(14) ? 32 : 1; /* L2TlbSizeX32, from Zen 5 */
+
+    return (struct tlb){.loads = (unsigned)(first >> 16 & low_bits(first_bits)),
+                        .fetches = (unsigned)(first & low_bits(first_bits)),
+                        .second = (unsigned)field_get(BITS(27, 16), second) * unit,
+                        .second_fetches = (unsigned)field_get(BITS(11, 0), second) * unit};
+}
+
 static void read_amd_tlbs(struct cpu *cpu)
 {
     struct cpuid first = cpuid(0x80000005, 0), second = cpuid(0x80000006, 0);
     struct cpuid huge = cpuid(0x80000019, 0);
-    unsigned unit = cpuid(0x80000021, 0).eax & BIT(14) ? 32 : 1; /* L2TlbSizeX32, from Zen 5 */
 
-    cpu->tlbs[PAGE_4K].loads = (unsigned)field_get(BITS(23, 16), first.ebx);
-    cpu->tlbs[PAGE_2M].loads = (unsigned)field_get(BITS(23, 16), first.eax);
-    cpu->tlbs[PAGE_1G].loads = (unsigned)field_get(BITS(27, 16), huge.eax);
-    cpu->tlbs[PAGE_4K].second = (unsigned)field_get(BITS(27, 16), second.ebx) * unit;
-    cpu->tlbs[PAGE_2M].second = (unsigned)field_get(BITS(27, 16), second.eax) * unit;
-    cpu->tlbs[PAGE_1G].second = (unsigned)field_get(BITS(27, 16), huge.ebx) * unit;
+    cpu->tlbs[PAGE_4K] = amd_tlb(first.ebx, 8, second.ebx);
+    cpu->tlbs[PAGE_2M] = amd_tlb(first.eax, 8, second.eax);
+    cpu->tlbs[PAGE_1G] = amd_tlb(huge.eax, 12, huge.ebx);
 }
 
 unsigned arch_page_sizes(void)

@@ -32,6 +32,28 @@ void planner_allow_prefetches(const struct planner *planner, rate_t most)
     }
 }
 
+struct tlb_reach tlb_reach(const struct cpu *cpu, enum page_size page, enum access access)
+{
+    const struct tlb *tlb = &cpu->tlbs[page];
+
+    if (access != ACCESS_FETCH)
+        return (struct tlb_reach){access == ACCESS_STORE ? tlb->stores : tlb->loads, tlb->second};
+    return (struct tlb_reach){tlb->fetches,
+                              cpu->tlbs[PAGE_4K].second_fetches ? tlb->second_fetches : tlb->second};
+}
+
+const char *tlb_access_name(enum access access)
+{
+    return access == ACCESS_STORE ? "store" : access == ACCESS_FETCH ? "fetch" : "load";
+}
+
+void planner_expect_tlb_hits(const struct planner *planner)
+{
+    planner_expect(planner, "walks+stlb-hits+aborted-load-walks+aborted-store-walks", 0, 0, NULL);
+    if (planner->workload->benchmark->access == ACCESS_FETCH)
+        planner_expect(planner, "itlb-misses+aborted-fetch-walks", 0, 0, NULL);
+}
+
 void planner_map(const struct planner *planner, u64 bytes)
 {
     static const char missing[] = "the working set is larger than the TLBs reach";
@@ -40,28 +62,26 @@ void planner_map(const struct planner *planner, u64 bytes)
     struct arena *arena = planner->arena;
     /* Large pages keep walks out of the caches, and make the sets of L2 fill evenly. */
     enum page_size page = bit_length((cpu->page_sizes | BIT(PAGE_4K)) & ~BIT(PAGE_1G)) - 1;
-    const struct tlb *tlb = &cpu->tlbs[page];
+    struct tlb_reach reach = tlb_reach(cpu, page, benchmark->access);
     unsigned shift = page_kinds[page].shift;
     size_t pages = (size_t)(align_up(bytes, BIT(shift)) >> shift);
-    bool stores = benchmark->access == ACCESS_STORE, fetches = benchmark->access == ACCESS_FETCH;
-    const char *access = stores ? "store" : "load";
+    const char *access = tlb_access_name(benchmark->access);
 
-    planner->workload->region = (struct region){page, pages, .executable = fetches};
-    planner_expect(planner, "walks+stlb-hits+aborted-load-walks+aborted-store-walks", 0, 0, NULL);
-    if (!fetches && pages > MAX((stores ? tlb->stores : tlb->loads) / 2, 1))
+    planner->workload->region =
+        (struct region){page, pages, .executable = benchmark->access == ACCESS_FETCH};
+    planner_expect_tlb_hits(planner);
+    if (pages > MAX(reach.first / 2, 1))
         planner_expect(planner, format(arena, "%s-stlb-hits-%s", access, page_names[page]), 0,
                        UNBOUNDED, NULL);
-    if (pages <= MAX(MAX(tlb->loads, tlb->second) / 2, 1))
+    if (pages <= MAX(MAX(reach.first, reach.second) / 2, 1))
         return;
     planner_expect(planner, "l1-walk-read-misses", 0, WALK_READS, missing);
     for (enum level level = LEVEL_2; level <= LEVEL_BEYOND; level++)
         planner_expect(planner, format(arena, "walk-reads-from-%s", level_names[level]), 0,
                        WALK_READS, missing);
-    if (!fetches)
-        planner_expect(
-            planner,
-            format(arena, "%s-walks-%s+aborted-%s-walks", access, page_names[page], access), 0,
-            UNBOUNDED, NULL);
+    planner_expect(planner,
+                   format(arena, "%s-walks-%s+aborted-%s-walks", access, page_names[page], access),
+                   0, UNBOUNDED, NULL);
 }
 
 void workload_fill(struct workload *workload, size_t steps)

@@ -38,6 +38,19 @@ void planner_allow_prefetches(const struct planner *planner, rate_t most);
 /* Gives the workload a region of large pages, and states what may become of its translations. */
 void planner_map(const struct planner *planner, u64 bytes);
 
+/* The TLB entries that can serve one kind of access to pages of one size. */
+struct tlb_reach {
+    u64 first, second; /* 0 if the CPU has none, or does not say */
+};
+
+struct tlb_reach tlb_reach(const struct cpu *cpu, enum page_size page, enum access access);
+
+/* "load", "store" or "fetch", as in the names of the TLBs' quantities. */
+const char *tlb_access_name(enum access access);
+
+/* States that every translation is found in a first-level TLB. */
+void planner_expect_tlb_hits(const struct planner *planner);
+
 /* The most of a working set that a structure of this capacity can serve. */
 static inline rate_t share_held(u64 capacity, u64 working_set)
 {

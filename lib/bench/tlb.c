@@ -9,23 +9,32 @@
 
 static const char retained[] = "a TLB may keep part of a working set that overflows it";
 
-/* For loads, a node is a pointer to the next, and lies in its page. */
-struct store_node {
+/* It stands for the first level of a core that states no size for its instruction TLB. */
+#define LARGEST_ITLB 256
+
+/* The wrong path may reach a few more pages than the code does. */
+#define MOST_FETCH_MISSES PERCENT(125)
+
+/* For loads, a node is a pointer to the next, and lies in its page. For the rest it is this. */
+struct node {
     uintptr_t next;
     void *target;
 };
 
-static bool stores(const struct workload *workload)
-{
-    return workload->benchmark->access == ACCESS_STORE;
-}
-
 /* The most translations of this size that the second level can hold. */
-static unsigned second_level_reach(const struct cpu *cpu, enum page_size page)
+static u64 second_level_reach(const struct cpu *cpu, enum page_size page, enum access access)
 {
     /* Some cores, and any under a hypervisor, keep a 1G page as an entry for a smaller size. */
-    return page == PAGE_1G ? MAX(cpu->tlbs[page].second, cpu->tlbs[PAGE_2M].second)
-                           : cpu->tlbs[page].second;
+    return MAX(tlb_reach(cpu, page, access).second,
+               page == PAGE_1G ? tlb_reach(cpu, PAGE_2M, access).second : 0);
+}
+
+static u64 first_level_reach(const struct cpu *cpu, enum page_size page, enum access access)
+{
+    u64 entries = tlb_reach(cpu, page, access).first;
+
+    /* A first level with no entries for 1G pages holds pieces of them. */
+    return entries || page != PAGE_1G ? entries : tlb_reach(cpu, PAGE_2M, access).first;
 }
 
 static u64 choose_pages(struct workload *workload, u64 first, u64 second, u64 reach)
@@ -49,18 +58,19 @@ static void expect_misses(const struct planner *planner, u64 first, u64 reach, u
 {
     const struct benchmark *benchmark = planner->workload->benchmark;
     struct arena *arena = planner->arena;
-    const char *access = stores(planner->workload) ? "store" : "load";
+    const char *access = tlb_access_name(benchmark->access);
     const char *walks = format(arena, "%s-walks-%s", access, page_names[benchmark->page]);
     const char *hits = format(arena, "%s-stlb-hits-%s", access, page_names[benchmark->page]);
     rate_t first_misses = RATE_ONE - share_held(first, pages);
+    rate_t most = benchmark->access == ACCESS_FETCH ? MOST_FETCH_MISSES : RATE_ONE;
 
-    planner_expect(planner, "walks+stlb-hits+aborted-load-walks+aborted-store-walks", 0, 0, NULL);
+    planner_expect_tlb_hits(planner);
     if (benchmark->level == LEVEL_2)
-        planner_expect(planner, hits, first_misses, RATE_ONE, retained);
+        planner_expect(planner, hits, first_misses, most, retained);
     if (benchmark->level != LEVEL_BEYOND)
         return;
-    planner_expect(planner, format(arena, "%s+%s", walks, hits), first_misses, RATE_ONE, retained);
-    planner_expect(planner, walks, RATE_ONE - share_held(first + reach, pages), RATE_ONE, retained);
+    planner_expect(planner, format(arena, "%s+%s", walks, hits), first_misses, most, retained);
+    planner_expect(planner, walks, RATE_ONE - share_held(first + reach, pages), most, retained);
     planner_expect(planner, hits, 0, share_held(reach, pages), retained);
     planner_expect(planner, format(arena, "aborted-%s-walks", access), 0, RATE_ONE, walks_restart);
 }
@@ -70,13 +80,14 @@ static void plan(const struct planner *planner)
     struct workload *workload = planner->workload;
     const struct cpu *cpu = planner->cpu;
     enum page_size page = workload->benchmark->page;
-    /* A first level with no entries for 1G pages holds pieces of them. */
-    const struct tlb *tlb = &cpu->tlbs[page == PAGE_1G && !cpu->tlbs[page].loads ? PAGE_2M : page];
-    u64 first = stores(workload) ? tlb->stores : tlb->loads;
-    u64 reach = second_level_reach(cpu, page);
+    enum access access = workload->benchmark->access;
+    u64 first = first_level_reach(cpu, page, access);
+    u64 reach = second_level_reach(cpu, page, access);
 
+    if (!first && access == ACCESS_FETCH && reach)
+        first = workload->benchmark->level == LEVEL_1 ? 1 : LARGEST_ITLB;
     if (!workload->size)
-        workload->size = choose_pages(workload, first, cpu->tlbs[page].second, reach);
+        workload->size = choose_pages(workload, first, tlb_reach(cpu, page, access).second, reach);
     if (!first)
         workload->skip = (struct skip){.reason = "the CPU does not report the size of its TLBs"};
     if (!(cpu->page_sizes & BIT(page)))
@@ -86,8 +97,9 @@ static void plan(const struct planner *planner)
     expect_misses(planner, first, reach, pages);
     /* Large pages share frames, in which each has a word of its own. */
     workload->region =
-        (struct region){page, pages, .window = page == PAGE_4K ? 0 : pages * sizeof(void *)};
-    workload->scratch_size = stores(workload) ? pages * sizeof(struct store_node) : 0;
+        (struct region){page, pages, .window = page == PAGE_4K ? 0 : pages * sizeof(void *),
+                        .executable = access == ACCESS_FETCH};
+    workload->scratch_size = access == ACCESS_LOAD ? 0 : pages * sizeof(struct node);
     workload->warm_up = pages;
 }
 
@@ -95,8 +107,10 @@ static void **word_of(const struct workload *workload, uint32_t position)
 {
     const struct region *region = &workload->region;
     uintptr_t page = shuffled(position, (uint32_t)region->pages, workload->seed);
+    /* A core fetches ahead, so code keeps away from the end of its page. */
+    uintptr_t room = region->executable ? 2 * KIB : 4 * KIB;
     /* Without this offset every word would fall in the same cache set. */
-    uintptr_t offset = region->window ? page * sizeof(void *) : page * workload->line % (4 * KIB);
+    uintptr_t offset = region->window ? page * sizeof(void *) : page * workload->line % room;
     unsigned shift = page_kinds[region->page].shift;
 
     return (void **)(region->base + (page << shift) + (offset & low_bits(shift)));
@@ -105,16 +119,22 @@ static void **word_of(const struct workload *workload, uint32_t position)
 static void build(struct workload *workload)
 {
     uint32_t pages = (uint32_t)workload->region.pages;
-    struct store_node *nodes = workload->scratch;
+    struct node *nodes = workload->scratch;
+    struct bytes fill = workload->benchmark->fill;
     uintptr_t ring = workload->runner->scratch_address;
 
     for (uint32_t i = 0; i < pages; i++) {
         uint32_t next = i + 1 < pages ? i + 1 : 0;
+        void **word = word_of(workload, i);
 
         if (nodes)
-            nodes[i] = (struct store_node){ring + next * sizeof(*nodes), word_of(workload, i)};
+            nodes[i] = (struct node){ring + next * sizeof(*nodes), word};
         else
-            *word_of(workload, i) = word_of(workload, next);
+            *word = word_of(workload, next);
+        if (workload->region.executable) {
+            memcpy(word, fill.data, fill.size);
+            arch_sync_code(word, fill.size);
+        }
     }
     workload->registers.cursor = nodes ? ring : (uintptr_t)word_of(workload, 0);
 }

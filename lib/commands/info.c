@@ -1,3 +1,4 @@
+#include "lib/bench/layout.h"
 #include "lib/commands/shell/command.h"
 #include "lib/pmu/topology.h"
 
@@ -25,6 +26,8 @@ static const struct view cache_view = {
     "cache", .layout = "L{level} cache    {size_text}[, {ways} ways], {line}-byte lines"};
 static const struct view tlb_view = {
     "tlb", .layout = "DTLB {page<6} {loads} load and {stores} store entries, then {second_level}"};
+static const struct view itlb_view = {
+    "itlb", .layout = "ITLB {page<6} {fetches} entries, then {second_level}"};
 
 static void emit_processor(struct context *context)
 {
@@ -95,6 +98,13 @@ static void emit_geometry(struct context *context)
             EMIT(&tlb_view, NUMBER("cpu", cpu->index), TEXT("page", page_kinds[page].name),
                  NUMBER("loads", tlb->loads), NUMBER("stores", tlb->stores),
                  NUMBER("second_level", tlb->second));
+    }
+    for_each_bit (page, cpu->page_sizes) {
+        struct tlb_reach reach = tlb_reach(cpu, (enum page_size)page, ACCESS_FETCH);
+
+        if (reach.first)
+            EMIT(&itlb_view, NUMBER("cpu", cpu->index), TEXT("page", page_kinds[page].name),
+                 NUMBER("fetches", reach.first), NUMBER("second_level", reach.second));
     }
 }
 

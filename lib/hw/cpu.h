@@ -28,10 +28,12 @@ struct cache {
     unsigned ways; /* 0 if the CPU does not say */
 };
 
-/* Data TLB entries for one page size. Zero where there are none, or the CPU does not say. */
+/* TLB entries for one page size. Zero where there are none, or the CPU does not say. */
 struct tlb {
     unsigned loads, stores; /* first level */
     unsigned second;
+    unsigned fetches;        /* first level, for instructions */
+    unsigned second_fetches; /* where instructions have a second level of their own */
 };
 
 /* A control register that changes what benchmarks see. */

@@ -23,7 +23,7 @@ struct cpu ample_cpu(void)
         .caches = {{32 * KIB, .line = 64}, {MIB, .line = 64}, {32 * MIB, .line = 64}}};
 
     for (enum page_size page = 0; page < PAGE_SIZES; page++)
-        cpu.tlbs[page] = (struct tlb){64, 64, 2048};
+        cpu.tlbs[page] = (struct tlb){64, 64, 2048, .fetches = 64};
     return cpu;
 }
 

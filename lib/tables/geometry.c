@@ -18,6 +18,8 @@ static const struct geometry nothing_given = {
     .loads = NOT_GIVEN,
     .stores = NOT_GIVEN,
     .second = NOT_GIVEN,
+    .fetches = NOT_GIVEN,
+    .second_fetches = NOT_GIVEN,
 };
 
 bool load_cache(struct loader *loader)
@@ -60,6 +62,8 @@ bool load_tlb(struct loader *loader)
         {"loads", AS_NUMBER, GEOMETRY(loads), .limit = LIMIT_ENTRIES},
         {"stores", AS_NUMBER, GEOMETRY(stores), .limit = LIMIT_ENTRIES},
         {"second", AS_NUMBER, GEOMETRY(second), .limit = LIMIT_ENTRIES},
+        {"fetches", AS_NUMBER, GEOMETRY(fetches), .limit = LIMIT_ENTRIES},
+        {"second-fetches", AS_NUMBER, GEOMETRY(second_fetches), .limit = LIMIT_ENTRIES},
         {"default", AS_FLAG, GEOMETRY(fallback)},
         {0},
     };
@@ -77,8 +81,9 @@ bool load_tlb(struct loader *loader)
     }
     if (!loader_fields(loader, specs, &line, NULL, 2))
         return false;
-    if ((line.loads & line.stores & line.second) == NOT_GIVEN)
-        return bad_input("expected loads=, stores= or second=, as in 'tlb 4k second=2048'");
+    if ((line.loads & line.stores & line.second & line.fetches & line.second_fetches) == NOT_GIVEN)
+        return bad_input("expected loads=, stores=, second=, fetches= or second-fetches=, as in "
+                         "'tlb 4k second=2048'");
     vec_push(loader->root->arena, &loader->root->geometry, line);
     return true;
 }
@@ -104,6 +109,8 @@ void table_apply_geometry(const struct table *table, struct cpu *cpu)
             APPLY(line->loads, tlbs[page].loads);
             APPLY(line->stores, tlbs[page].stores);
             APPLY(line->second, tlbs[page].second);
+            APPLY(line->fetches, tlbs[page].fetches);
+            APPLY(line->second_fetches, tlbs[page].second_fetches);
         }
     }
 }

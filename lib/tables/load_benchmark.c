@@ -82,7 +82,8 @@ static bool check_layout_fields(const struct loader *loader, enum layout_kind la
         {"access", "tlb, cache or flushed",
          BIT(LAYOUT_TLB) | BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
         {"step", "cache or flushed", BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
-        {"fill", "cache or flushed", BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
+        {"fill", "tlb, cache or flushed",
+         BIT(LAYOUT_TLB) | BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(uses); i++) {
@@ -101,8 +102,10 @@ static bool check_layout(const struct benchmark *benchmark)
     if (benchmark->fill.size > 64)
         return bad_input("field 'fill': it has at most 64 bytes");
     if (benchmark->layout == LAYOUT_TLB &&
-        (benchmark->level == LEVEL_3 || benchmark->access > ACCESS_STORE))
-        return bad_input("the layout 'tlb' takes level=1, 2 or beyond, and access=load or store");
+        (benchmark->level == LEVEL_3 || (benchmark->access > ACCESS_STORE && benchmark->access != ACCESS_FETCH)))
+        return bad_input("the layout 'tlb' takes level=1, 2 or beyond, and access=load, store or fetch");
+    if (benchmark->layout == LAYOUT_TLB && benchmark->fill.size > sizeof(void *))
+        return bad_input("field 'fill': with layout=tlb it has at most %u bytes", (unsigned)sizeof(void *));
     if (benchmark->layout == LAYOUT_CACHE && bit_count(benchmark->step) > 1)
         return bad_input("with layout=cache, 'step' is a power of two");
     if (benchmark->access == ACCESS_FETCH && !benchmark->fill.size)

@@ -69,7 +69,7 @@ struct relation {
 struct geometry {
     u64 levels, pages; /* a bit for each cache or page size that it is about */
     u64 size, line, ways;
-    u64 loads, stores, second;
+    u64 loads, stores, second, fetches, second_fetches;
     bool victim;
     bool fallback; /* it gives way to what the CPU says */
 };

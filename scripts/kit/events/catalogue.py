@@ -7,7 +7,7 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from . import BadInput, like, mapfile, sources
+from . import BadInput, like, mapfile, relations, sources
 from .convert import Converter
 from .table import format_table
 
@@ -55,6 +55,8 @@ def read_tree(folder: Path, converter: Converter, tables: dict[str, str]) -> lis
                 raise BadInput(f"{model.folder}: mapfile.csv names this folder, but it is missing")
             listing = sources.read([model.folder])
             sections = converter.sections(listing, model.backend)
+            for section in sections:
+                section.rules += relations.derive(section.events, model.backend)
             tables[f"{model.name}.tbl"] = format_table(HEADING, sections)
             # In a file of their own, which the kit reads only when it needs one of them.
             lines = built_in.get(model.name)

@@ -14,15 +14,15 @@
     {0x45, WITH(0x40), WALKS(op, SIZE_2M)}, \
     {0x45, WITH(0x80), WALKS(op, SIZE_1G)}
 
-/* There is one complex of cores, and one node. */
+/* A node has one complex of cores, and no extension memory. */
 #define L1D_FILLS(select, agents) \
     {select, WITH(0x01), REQUESTS(agents, IN_L2)}, \
     {select, WITH(0x02), REQUESTS(agents, IN_L3)}, \
-    {select, WITH(0x08), REQUESTS(agents, IN_MEMORY)}, \
     {select, WITH(0x04), NEVER}, \
-    {select, WITH(0x10), NEVER}, \
+    {select, WITH(0x08), REQUESTS(agents, IN_LOCAL_MEMORY)}, \
+    {select, WITH(0x10), REQUESTS(agents, IN_FAR_CACHE)}, \
     {select, WITH(0x20), NEVER}, \
-    {select, WITH(0x40), NEVER}, \
+    {select, WITH(0x40), REQUESTS(agents, IN_REMOTE_MEMORY)}, \
     {select, WITH(0x80), NEVER}
 
 /* Of the L2's prefetchers, only the first exists. */
@@ -31,6 +31,60 @@
     {select, WITH(0xfe), NEVER}
 
 #define L1D_READS (L1D_FILLERS & ~RFOS)
+
+/* Zen 4's events by type. Each half of the unit mask is a number, for operands of its own. */
+#define LOW_HALF(type)  type, 0x0f
+#define HIGH_HALF(type) (type) << 4, 0xf0
+
+#define OTHER_FLOATS (FP(ESTIMATE) | FP(DOT) | FP(MOVE) | FP(OTHER))
+
+#define FLOAT_TYPES(select, half, formats) \
+    {select, half(0x1), FLOATS(FP(ADD), formats)}, \
+    {select, half(0x2), FLOATS(FP(SUB), formats)}, \
+    {select, half(0x3), FLOATS(FP(MUL), formats)}, \
+    {select, half(0x4), FLOATS(FP(FMA), formats)}, \
+    {select, half(0x5), FLOATS(FP(DIV), formats)}, \
+    {select, half(0x6), FLOATS(FP(SQRT), formats)}, \
+    {select, half(0x7), FLOATS(FP(COMPARE) | FP(MIN_MAX), formats)}, \
+    {select, half(0x8), FLOATS(FP(CONVERT), formats)}, \
+    {select, half(0x9), FLOATS(FP(BLEND), formats)}, \
+    {select, half(0xf), FLOATS(ANY_FP, formats)}
+
+#define PACKED_FLOAT_TYPES(select, half, formats) \
+    FLOAT_TYPES(select, half, formats), \
+    {select, half(0xb), FLOATS(FP(SHUFFLE), formats)}, \
+    {select, half(0xd), FLOATS(FP(LOGIC), formats)}, \
+    {select, half(0xe), FLOATS(OTHER_FLOATS, formats)}
+
+#define INTEGER_TYPES(select, half, widths) \
+    {select, half(0x1), VECTORS(VECTOR(ADD), widths)}, \
+    {select, half(0x2), VECTORS(VECTOR(SUB), widths)}, \
+    {select, half(0x3), VECTORS(VECTOR(MUL), widths)}, \
+    {select, half(0x4), VECTORS(VECTOR(MAC), widths)}, \
+    {select, half(0x5), VECTORS(VECTOR(AES), widths)}, \
+    {select, half(0x6), VECTORS(VECTOR(SHA), widths)}, \
+    {select, half(0x7), VECTORS(VECTOR(COMPARE), widths)}, \
+    {select, half(0x8), VECTORS(VECTOR(CARRYLESS), widths)}, \
+    {select, half(0x9), VECTORS(VECTOR(SHIFT), widths)}, \
+    {select, half(0xa), VECTORS(VECTOR(MOVE), widths)}, \
+    {select, half(0xb), VECTORS(VECTOR(SHUFFLE), widths)}, \
+    {select, half(0xc), VECTORS(VECTOR(PACK), widths)}, \
+    {select, half(0xd), VECTORS(VECTOR(LOGIC), widths)}, \
+    {select, half(0xe), VECTORS(VECTOR(OTHER), widths)}, \
+    {select, half(0xf), VECTORS(ANY_VECTOR, widths)}
+
+#define SSE_AVX          (SCALARS | PACKED)
+#define SSE_AVX_INTEGERS (VECTOR_WIDTH(128) | VECTOR_WIDTH(256))
+#define X87              FORMAT(EXTENDED)
+
+/* A cycle of recovery from a flush is one in which the front end supplies nothing. */
+#define EMPTY_CYCLES (STARVED | RECOVERING)
+#define EMPTY_SLOTS  (FRONT_END_BOUND | SLOT(MISPREDICT_RECOVERY) | SLOT(CLEAR_RECOVERY))
+#define BUSY_CYCLES  (ON_RESULTS | ON_LOADS | CYCLE(STORE))
+
+#define RESYNCS(select) \
+    {select, ANY_UMASK, SMC_CLEARS}, \
+    {select, ANY_UMASK, TALLY(ORDERING_CLEARS)}
 
 /* clang-format on */
 
@@ -44,13 +98,21 @@ const struct event zen_events[] = {
     L1D_FILLS(0x5a, L1_PREFETCHES),
     L2_PREFETCHER(0x70, IN_L2),
     L2_PREFETCHER(0x71, IN_L3),
-    L2_PREFETCHER(0x72, IN_MEMORY),
+    L2_PREFETCHER(0x72, PAST_L3),
+    {0x03, WITH(0x01), ELEMENTS(FP(ADD) | FP(SUB), SSE_AVX)},
+    {0x03, WITH(0x02), ELEMENTS(FP(MUL), SSE_AVX)},
+    {0x03, WITH(0x04), ELEMENTS(FP(DIV) | FP(SQRT), SSE_AVX)},
+    {0x03, WITH(0x08), FMA_FLOPS(SSE_AVX)},
+    {0x24, WITH(0x02), OPERATIONS(OP(BLOCKED_LOAD))},
     {0x25, WITH(0x01), OPERATIONS(OP(SPLIT_LOCK))},
     {0x26, ANY_UMASK, OPERATIONS(OP(FLUSH))},
+    {0x27, ANY_UMASK, KINDS(KIND(IDENTIFY))},
     {0x29, WITH(0x01), OPERATIONS(OP(LOAD) | OP(WRONG_PATH_LOAD))}, /* dispatched */
     {0x29, WITH(0x02), OPERATIONS(OP(STORE) | OP(WRONG_PATH_STORE))},
     {0x29, WITH(0x04), OPERATIONS(OP(LOAD_STORE))},
     {0x2b, ANY_UMASK, SMIS},
+    {0x2c, ANY_UMASK, TALLY(INTERRUPTS)},
+    {0x35, ANY_UMASK, OPERATIONS(OP(FORWARDED_LOAD))},
     {0x41, WITH(0x3f), REQUESTS(L1D_FILLERS & ~L1_PREFETCHES, PAST_L1)}, /* miss buffers */
     {0x41, WITH(0x40), REQUESTS(L1_PREFETCHES, PAST_L1)},
     {0x47, WITH(0x01), OPERATIONS(OP(SPLIT_LOAD))},
@@ -60,8 +122,12 @@ const struct event zen_events[] = {
     {0x4b, WITH(0x04), OPERATIONS(OP(PREFETCH_ONCE))},
     {0x52, WITH(0x01), MATCHES(MATCH(PREFETCH_HIT))},
     {0x52, WITH(0x02), MATCHES(MATCH(PREFETCH_MERGED))},
-    /* No data line is ever shared, and no code line modifiable. */
-    {0x60, WITH(0x01), NEVER},
+    {0x5f, ANY_UMASK, WAITS(L1D_FILLERS, IN_L2, L2_CYCLES)}, /* miss buffers in use */
+    {0x5f, ANY_UMASK, WAITS(L1D_FILLERS, IN_L3, L3_CYCLES)},
+    {0x5f, ANY_UMASK, WAITS(L1D_FILLERS, PAST_L3, MEMORY_CYCLES)},
+    /* L2's events take every data line for modifiable, and no code line. */
+    {0x60, WITH(0x01), OPERATIONS(OP(UNCACHED_LOAD) | OP(SPLIT_LOCK))},
+    {0x60, WITH(0x01), SMC_CLEARS},
     {0x60, WITH(0x02), REQUESTS(L2_PREFETCHES, PAST_L1)},
     {0x60, WITH(0x04), REQUESTS(SW_L2_PREFETCHES, PAST_L1)},
     {0x60, WITH(0x08), NEVER},
@@ -79,9 +145,26 @@ const struct event zen_events[] = {
     {0x64, WITH(0x40), REQUESTS(L1D_READS, IN_L2)},
     {0x64, WITH(0x80), NEVER},
     {0x76, ANY_UMASK, CYCLES},
+    {0x78, EXACTLY(0xff), TALLY(TLB_FLUSHES)},
     {0x82, ANY_UMASK, REQUESTS(CODE_READS, IN_L2)},
     {0x83, ANY_UMASK, REQUESTS(CODE_READS, PAST_L2)},
+    {0x84, ANY_UMASK, SECOND_LEVEL_HITS(CODE, ANY_SIZE)},
+    {0x85, WITH(0x01), WALKS(CODE, SIZE_4K)},
+    {0x85, WITH(0x02), WALKS(CODE, SIZE_2M)},
+    {0x85, WITH(0x04), WALKS(CODE, SIZE_1G)},
+    {0x85, WITH(0x08), NEVER},
     {0x91, ANY_UMASK, RESTEERS},
+    {0x94, WITH(0x01), CODE_TLB_HITS(SIZE_4K)},
+    {0x94, WITH(0x02), CODE_TLB_HITS(SIZE_2M)},
+    {0x94, WITH(0x04), CODE_TLB_HITS(SIZE_1G)},
+    {0xa9, ANY_UMASK, CYCLES_OF(EMPTY_CYCLES)},
+    {0xab, EXACTLY(0x04), UOPS(UOP(FLOAT))},
+    /* Dispatch runs out of the tokens of whatever the oldest op waits for. */
+    {0xae, WITH(0x02), CYCLES_OF(CYCLE(LOAD_L1) | CYCLE(LOAD_TLB))},
+    {0xae, WITH(0x04), CYCLES_OF(CYCLE(STORE))},
+    {0xae, WITH(0x40), CYCLES_OF(CYCLE(FLOAT))},
+    {0xaf, WITH(0x01), CYCLES_OF(CYCLE(INTEGER) | CYCLE(DIVIDER))},
+    {0xaf, WITH(0x20), CYCLES_OF(ON_MISSES)},
     {0xc0, ANY_UMASK, INSTRUCTIONS},
     {0xc1, ANY_UMASK, MACRO_OPS},
     {0xc2, ANY_UMASK, BRANCHES(ANY_BRANCH)},
@@ -94,17 +177,23 @@ const struct event zen_events[] = {
     {0xca, ANY_UMASK, MISPREDICTS(INDIRECT)},
     {0xcc, ANY_UMASK, BRANCHES(INDIRECT)},
     {0xd1, ANY_UMASK, BRANCHES(CONDITIONAL)},
+    {0xd3, ANY_UMASK, TALLY(DIVIDER_CYCLES)},
+    {0xd4, ANY_UMASK, KINDS(DIVIDES)},
     {0x18e, WITH(0x07), REQUESTS(CODE_READS, IN_L1)},
     {0x18e, WITH(0x18), REQUESTS(CODE_READS, PAST_L1)},
     {0x1c7, ANY_UMASK, MISPREDICTS(CONDITIONAL)},
     {0x1d0, ANY_UMASK, FUSED_BRANCHES},
+    {0x28f, WITH(0x03), TALLY(OP_CACHE_HITS)},
+    {0x28f, WITH(0x04), TALLY(OP_CACHE_MISSES)},
     {0},
 };
 
 const struct event zen3_events[] = {
+    {0x03, WITH(0xf0), NEVER}, /* perf sets these reserved bits for all FLOPs */
     {0x25, WITH(0x02), NEVER}, /* every lock within a line succeeds speculatively */
     {0x25, WITH(0x04), NEVER},
     {0x25, WITH(0x08), OPERATIONS(OP(ALIGNED_LOCK))},
+    {0x2d, ANY_UMASK, KINDS(KIND(READ_CLOCK))},
     {0x40, ANY_UMASK, REQUESTS(DEMAND, ANYWHERE)},
     {0x41, WITH(0x01), REQUESTS(LOADS, PAST_L1)},
     {0x41, WITH(0x02), REQUESTS(STORES | LOCKS, PAST_L1)},
@@ -113,12 +202,69 @@ const struct event zen3_events[] = {
     {0x46, WITH(0x01), WALKS_STARTED(STORE)},
     {0x46, WITH(0x01), WALKS_STARTED(PREFETCH)},
     {0x46, WITH(0x02), WALKS(LOAD, 0)},
+    {0x46, WITH(0x04), WALKS_STARTED(CODE)},
+    {0x46, WITH(0x08), WALKS(CODE, 0)},
+    {0x61, WITH(0x02), OPERATIONS(OP(SPLIT_LOCK))},
+    {0x61, WITH(0x04), SMC_CLEARS},
+    {0x61, WITH(0x20), OPERATIONS(OP(UNCACHED_LOAD))},
+    {0x61, WITH(0x80), REQUESTS(ALL_READS, PAST_L1)},
+    {0x62, WITH(0x01), WAITS(ALL_READS, IN_L3, L3_CYCLES / 4)},
+    {0x62, WITH(0x01), WAITS(ALL_READS, PAST_L3, MEMORY_CYCLES / 4)},
+    {0x6d, WITH(0x01), CYCLES_OF(CYCLE(LOAD_L3) | CYCLE(LOAD_MEMORY))},
     {0x81, ANY_UMASK, REQUESTS(CODE_READS, PAST_L1)},
+    {0x85, WITH(0xf0), NEVER}, /* reserved, and set by perf, as in the next */
+    {0x94, WITH(0xf8), NEVER},
+    {0x87, WITH(0x01), CYCLES_OF(BUSY_CYCLES)},
+    {0x87, WITH(0x02), CYCLES_OF(EMPTY_CYCLES)},
+    {0x87, WITH(0x04), CYCLES_OF(BUSY_CYCLES | EMPTY_CYCLES)},
+    {0x99, ANY_UMASK, WALKS_STARTED(CODE)},
+    RESYNCS(0xc7),
+    {0xcb, WITH(0x01), FLOATS(ANY_FP, X87)},
+    {0xcb, WITH(0x02), VECTORS(ANY_VECTOR, VECTOR_WIDTH(64))},
+    {0xcb, WITH(0x04), FLOATS(ANY_FP, SSE_AVX)},
+    {0xcb, WITH(0x04), VECTORS(ANY_VECTOR, SSE_AVX_INTEGERS)},
+    {0x28a, EXACTLY(0x01), TALLY(DECODER_SWITCHES)}, /* each switch away has one back */
+    {0x28a, EXACTLY(0x02), TALLY(DECODER_SWITCHES)},
     {0},
 };
 
 const struct event zen4_events[] = {
+    {0x02, WITH(0x01), FLOATS(FP(ADD) | FP(SUB), X87)},
+    {0x02, WITH(0x02), FLOATS(FP(MUL), X87)},
+    {0x02, WITH(0x04), FLOATS(FP(DIV) | FP(SQRT), X87)},
+    {0x03, WITH(0x10), NEVER}, /* bfloat16 needs AVX-512, which QEMU lacks */
+    {0x08, WITH(0x01), FLOATS(ANY_FP, X87)},
+    {0x08, WITH(0x02), VECTORS(ANY_VECTOR, VECTOR_WIDTH(64))},
+    {0x08, WITH(0x04), FLOATS(ANY_FP, SCALARS)},
+    {0x08, WITH(0x08), FLOATS(ANY_FP, PACKED_128)},
+    {0x08, WITH(0x08), VECTORS(ANY_VECTOR, VECTOR_WIDTH(128))},
+    {0x08, WITH(0x10), FLOATS(ANY_FP, PACKED_256)},
+    {0x08, WITH(0x10), VECTORS(ANY_VECTOR, VECTOR_WIDTH(256))},
+    {0x08, WITH(0x20), NEVER},
+    FLOAT_TYPES(0x0a, LOW_HALF, SCALARS),
+    {0x0a, LOW_HALF(0xe), FLOATS(OTHER_FLOATS | FP(SHUFFLE) | FP(LOGIC), SCALARS)},
+    PACKED_FLOAT_TYPES(0x0a, HIGH_HALF, PACKED),
+    INTEGER_TYPES(0x0b, LOW_HALF, VECTOR_WIDTH(64)),
+    INTEGER_TYPES(0x0b, HIGH_HALF, SSE_AVX_INTEGERS),
+    PACKED_FLOAT_TYPES(0x0c, LOW_HALF, PACKED_128),
+    PACKED_FLOAT_TYPES(0x0c, HIGH_HALF, PACKED_256),
+    INTEGER_TYPES(0x0d, LOW_HALF, VECTOR_WIDTH(128)),
+    INTEGER_TYPES(0x0d, HIGH_HALF, VECTOR_WIDTH(256)),
+    RESYNCS(0x96),
+    {0xaa, WITH(0x01), UOPS(UOP(FROM_DECODER) | UOP(FROM_MICROCODE))},
+    {0xaa, WITH(0x02), UOPS(UOP(FROM_OP_CACHE) | UOP(WRONG_PATH))},
+    {0xaa, WITH(0x04), NEVER}, /* there is no loop buffer */
+    {0xd6, WITH(0x01), CYCLES_OF(EMPTY_CYCLES)},
+    {0xd6, 0x02, 0xe2, CYCLES_OF(BUSY_CYCLES & ~CYCLE(SERIALISING))},
+    {0xd6, 0xa2, 0xe2, CYCLES_OF(ON_LOADS)}, /* the top bits narrow the one before */
+    {0xd6, WITH(0x08), CYCLES_OF(CYCLE(SERIALISING))},
+    {0xd6, WITH(0x10), NEVER}, /* there is no other thread */
     {0x120, WITH(0x01), REFERENCE_CYCLES},
+    {0x1a0, EXACTLY(0x01), SLOTS(EMPTY_SLOTS)},
+    {0x1a0, EXACTLY(0x1e), LEAKY(GROUP_SLOT, BACK_END_BOUND)},
+    {0x1a0, EXACTLY(0x60), NEVER},
+    {0x1c1, ANY_UMASK, TALLY(MICROCODED)},
+    {0x1c2, ANY_UMASK, UOPS(UOP(FROM_MICROCODE))},
     {0x1c8, ANY_UMASK, MISPREDICTS(INDIRECT)},
     {0x1c9, ANY_UMASK, BRANCHES(NEAR_TAKEN & ~TAKEN)},
     {0},

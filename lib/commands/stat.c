@@ -109,7 +109,7 @@ static void run(struct context *context)
     }
 
     struct method method = {(size_t)parameters[ITERATIONS].value,
-                            (unsigned)parameters[SAMPLES].value};
+                            .rounds = (unsigned)parameters[SAMPLES].value};
     struct sampler sampler = {target, context->seed,
                               .prefetchers_off = !parameters[PREFETCH].value};
     struct workload workload =

@@ -17,7 +17,7 @@ struct method box_method(const struct cpu *cpu)
 {
     u64 lines = cpu->caches[LEVEL_3].size / 64 / CACHE_SHARE;
 
-    return (struct method){(size_t)MIN(MAX(lines, LEAST_LINES), MOST_LINES), MAX_ROUNDS};
+    return (struct method){(size_t)MIN(MAX(lines, LEAST_LINES), MOST_LINES), .rounds = MAX_ROUNDS};
 }
 
 bool scope_takes(const struct scope *scope, const struct benchmark *benchmark)
@@ -137,6 +137,27 @@ static rate_t subtract_idle(const struct batch *batch, size_t reading, struct sl
     return idle.value;
 }
 
+/* Only the passes that a glance does not settle are measured by the method. */
+static bool measure_readings(struct batch *batch, struct arena *arena, struct workload *workload,
+                             struct method method, struct slope *readings)
+{
+    const struct plan *plan = &batch->plan;
+    struct method glance = GLANCE_METHOD;
+
+    if (batch->may_glance) {
+        bool *wanted = ARENA_NEW(arena, bool, plan->readings.count);
+
+        glance.wanted = method.wanted = wanted;
+        for (size_t i = 0; i < plan->readings.count; i++)
+            wanted[i] = batch->may_glance[plan->readings.at[i].request];
+        if (!slopes_measure(batch->scope->sampler, plan, workload, glance, readings))
+            return false;
+        for (size_t i = 0; i < plan->readings.count; i++)
+            wanted[i] = !wanted[i] || !slope_is_steady(&readings[i]);
+    }
+    return slopes_measure(batch->scope->sampler, plan, workload, method, readings);
+}
+
 bool batch_measure(struct batch *batch, struct workload *workload, struct method method,
                    struct slope *slopes)
 {
@@ -145,7 +166,7 @@ bool batch_measure(struct batch *batch, struct workload *workload, struct method
     struct slope *readings = ARENA_NEW(&arena, struct slope, plan->readings.count);
     rate_t *resting = ARENA_NEW(&arena, rate_t, batch->count);
     unsigned *added = ARENA_NEW(&arena, unsigned, batch->count);
-    bool good = slopes_measure(batch->scope->sampler, plan, workload, method, readings);
+    bool good = measure_readings(batch, &arena, workload, method, readings);
 
     memset(slopes, 0, batch->count * sizeof(*slopes));
     for (size_t i = 0; good && i < plan->readings.count; i++) {

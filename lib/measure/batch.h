@@ -30,6 +30,10 @@ struct batch {
     const struct scope *scope;
     request_list requests; /* a clock for each type of box is added */
 
+    /* By request, for a batch with no box: a steady slope from short runs will do. It may be NULL.
+     */
+    bool *may_glance;
+
     size_t count; /* without those */
     struct plan plan;
     struct slope *idle; /* for each reading, if there are boxes */

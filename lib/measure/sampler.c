@@ -104,10 +104,13 @@ static void encode_stage(const struct stage *stage, struct program *program)
     }
 }
 
-static bool wants_mode(const struct plan *plan, const struct program *program, bool user_mode)
+static bool is_wanted(const struct stage *stage, const struct program *program, bool user_mode)
 {
+    const struct plan *plan = stage->plan;
+    const bool *wanted = stage->sampling->wanted;
+
     vec_for_each (read, &program->reads) {
-        if (read->request != SMI_WATCH &&
+        if (read->request != SMI_WATCH && (!wanted || wanted[read->request]) &&
             plan->requests->at[plan->readings.at[read->request].request].in_user_mode == user_mode)
             return true;
     }
@@ -125,7 +128,7 @@ static bool run_stage(const struct stage *stage, struct arena *arena, bool user_
     if (workload->prefetchers_off)
         program_stop_prefetchers(&near, &target->pmu);
     encode_stage(stage, counting);
-    if (!wants_mode(plan, counting, user_mode))
+    if (!is_wanted(stage, counting, user_mode))
         return true;
     if (plan->topology) {
         watch_for_smis(&target->pmu, &near);

@@ -48,6 +48,8 @@ struct sampling {
     bool length_by_length;
     u64 warm_ups, initial_warm_ups; /* runs */
 
+    const bool *wanted; /* by reading: a pass with none of these is left out. NULL is all. */
+
     /* Gets each reading's counts, which last until it returns. */
     void (*collect)(const struct sampling *sampling, size_t reading, const struct series *series);
     void *collector;

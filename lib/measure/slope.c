@@ -151,6 +151,7 @@ bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct wor
                                 .rounds = method.rounds,
                                 .pieces = count_pieces(plan, method.iterations),
                                 .warm_ups = 2,
+                                .wanted = method.wanted,
                                 .collect = collect,
                                 .collector = slopes};
     bool loops = workload->benchmark->loops;

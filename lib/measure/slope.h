@@ -32,6 +32,14 @@ struct slope slope_constant(rate_t value);
 /* From the lowest sample to the highest. */
 struct range slope_spread(const struct slope *slope);
 
+/* Whether it has enough rounds, and all of them lie exactly on lines of one slope. */
+static inline bool slope_is_steady(const struct slope *slope)
+{
+    struct range spread = slope_spread(slope);
+
+    return slope->count >= LEAST_SAMPLES && slope->straight && spread.low == spread.high;
+}
+
 /* The count for so many iterations. Noise can tilt the slope of next to nothing below zero. */
 static inline s64 slope_total(const struct slope *slope, s64 iterations)
 {
@@ -41,10 +49,14 @@ static inline s64 slope_total(const struct slope *slope, s64 iterations)
 struct method {
     size_t iterations; /* N */
     unsigned rounds;
+    const bool *wanted; /* by reading: a pass with none of these is left out. NULL is all. */
 };
 
 /* Short enough that the longest run, from memory, lasts well under a millisecond. */
 #define STANDARD_METHOD ((struct method){.iterations = 512, .rounds = MAX_ROUNDS})
+
+/* A thirteenth of the work. It is enough where every round gives the very same slope. */
+#define GLANCE_METHOD ((struct method){.iterations = 64, .rounds = LEAST_SAMPLES})
 
 /* Plans a benchmark for the sampler's CPU and that method. `size` may be 0. */
 struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,

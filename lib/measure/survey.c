@@ -144,6 +144,21 @@ static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
     return true;
 }
 
+/* Where a claim must count, only long runs would show that one count in a thousand is lost. */
+static void choose_glances(struct run *run, struct arena *arena, const struct workload *workload)
+{
+    bool *may_glance = NULL;
+
+    if (!run->survey->in_full && !run->survey->scope.topology) {
+        may_glance = ARENA_NEW(arena, bool, run->batch.count);
+        memset(may_glance, true, run->batch.count);
+        for (size_t i = 0; i < run->rows.count; i++)
+            may_glance[run->requests.at[i]] &=
+                !expectation_forces(&workload->expectation, run->rows.at[i]->request.event.claim);
+    }
+    run->batch.may_glance = may_glance;
+}
+
 /* Code that faults is reported, and the survey goes on without it. */
 static bool measure(struct run *run, size_t benchmark)
 {
@@ -155,6 +170,7 @@ static bool measure(struct run *run, size_t benchmark)
 
     *workload = slopes_plan(survey->scope.sampler, &memory, planned->benchmark, planned->size,
                             survey->method);
+    choose_glances(run, &memory, workload);
 
     bool good =
         scope_load(&survey->scope, &memory, workload) &&
@@ -176,10 +192,16 @@ static bool measure(struct run *run, size_t benchmark)
 bool survey_run(struct survey *survey, const row_list *rows, bool aloud)
 {
     struct run run = {.survey = survey};
+    size_t count = survey->workloads.count;
     bool good = true, announced = false;
 
-    for (size_t i = 0; good && i < survey->workloads.count; i++) {
-        if (survey->workloads.at[i].skip.reason)
+    /* The common benchmarks come first, since one plan serves them all. */
+    for (size_t turn = 0; good && turn < 2 * count; turn++) {
+        size_t i = turn % count;
+        const struct workload *workload = &survey->workloads.at[i];
+
+        if (workload->skip.reason ||
+            (workload->benchmark->audience == FOR_FAILURES) != (turn >= count))
             continue;
         good = same_rows(rows, i, &run.rows) || open_batch(&run, rows, i);
         if (!good || !run.rows.count)
@@ -188,7 +210,7 @@ bool survey_run(struct survey *survey, const row_list *rows, bool aloud)
             announce(&run);
         announced = aloud;
         good = measure(&run, i);
-        if (aloud)
+        if (aloud && turn < count)
             show_progress();
     }
     if (announced)

@@ -23,11 +23,12 @@ struct survey {
     struct arena *arena;
     struct scope scope;
     struct method method;
+    bool in_full;                   /* no slope comes from a glance */
     VEC(struct workload) workloads; /* planned only: their expectations, or why they are skipped */
     bool *commonly_forced;          /* by quantity: a benchmark that every event gets forces it */
 };
 
-/* Set the first three members beforehand. */
+/* Set the members up to `in_full` beforehand. */
 void survey_plan(struct survey *survey);
 
 /* Adds a row in which nothing is due. */

@@ -111,8 +111,9 @@ void scan_run(struct scan *scan, struct arena *arena, struct target *target,
         return;
 
     search.iterations = search.iterations * full.iterations / STANDARD_METHOD.iterations;
-    scan->route = (struct route){order->claim, .survey = {arena, scope, .method = search}};
-    scan->confirmation = (struct survey){arena, scope, .method = full};
+    scan->route =
+        (struct route){order->claim, .survey = {arena, scope, .method = search, .in_full = true}};
+    scan->confirmation = (struct survey){arena, scope, .method = full, .in_full = true};
     survey_plan(&scan->confirmation);
     if (choose_route(scan)) {
         announce(scan);

@@ -241,7 +241,7 @@ void lint_tests(struct arena *arena, const struct target *target, unsigned first
             vec_push(arena, &reviewer.open, i);
     }
     vec_for_each (relation, &table->relations) {
-        if (relation->source >= first_source)
+        if (relation->source >= first_source && !relation->builtin)
             check_relation(arena, target, relation);
     }
 }

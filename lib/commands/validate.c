@@ -112,7 +112,7 @@ static void run(struct context *context)
 
 const struct command validate_command = {
     .name = "validate",
-    .operands = "[dtlb|branch|cache|instruction|uncore|PATTERN]... [--claim QUANTITY=EVENT]... "
+    .operands = "[claims|relations] [FAMILY|uncore|PATTERN]... [--claim QUANTITY=EVENT]... "
                 "[--counters all]",
     .summary = "says whether each event counts what its table claims, and each relation holds",
     .example = "validate --claim dtlb-load-misses=r0608",

@@ -1,6 +1,16 @@
 #include "lib/judge/relation.h"
 
+#include "lib/base/sort.h"
 #include "lib/tables/syntax.h"
+
+/* An unsteady count may shift by this share from one pass to another, however little it scatters. */
+#define PASS_SHIFT PERCENT(5)
+
+/* A difference that noise explains counts as none, if it is at most this share of the sides. */
+#define NEGLIGIBLE PERCENT(2)
+
+/* A difference of so many times the noise needs no second look. */
+#define CLEAR_FACTOR 4
 
 struct relation_subject relation_prepare(struct arena *arena, const struct target *target,
                                          const struct relation *relation)
@@ -23,76 +33,128 @@ struct relation_subject relation_prepare(struct arena *arena, const struct targe
         }
         /* A twin code on another counter would prove nothing about this one. */
         subject.requests.at[before].event.literal = true;
-        subject.requests.at[before].event.claim = (struct sum){0};
+        subject.requests.at[before].cautioned = relation->builtin;
     }
     requests_choose_mode(&subject.requests);
     return subject;
 }
 
-static bool fits_one_pass(struct arena *arena, const struct target *target,
-                          const request_list *requests)
+bool relation_is_countable(struct arena *arena, const struct target *target,
+                           struct relation_subject *subject)
 {
-    struct schedule schedule;
-
-    vec_for_each (request, requests) {
-        if (request->box != requests->at->box)
-            return false;
-    }
-    errors_hold(true);
-    bool fits = schedule_build(arena, request_table(target, requests->at),
-                               request_pmu(target, requests->at), requests, SMI_IF_ROOM, &schedule);
-    errors_hold(false);
-    return fits && schedule.count == 1;
-}
-
-void relation_add_rows(struct relation_subject *subject, const struct survey *survey,
-                       row_list *rows, unsigned group)
-{
-    const struct target *target = survey->scope.sampler->target;
-
-    subject->rows = (row_list){0};
     vec_for_each (request, &subject->requests) {
         const char *obstacle =
-            subject->obstacle ? NULL : request_obstacle(survey->arena, target, request, NULL);
+            subject->obstacle ? NULL : request_obstacle(arena, target, request, NULL);
 
         if (obstacle)
-            subject->obstacle =
-                format(survey->arena, "cannot count '%s': %s", request->text, obstacle);
-        request->group = 0;
+            subject->obstacle = format(arena, "cannot count '%s': %s", request->text, obstacle);
     }
-    if (subject->obstacle)
-        return;
-    group = fits_one_pass(survey->arena, target, &subject->requests) ? group : 0;
-    vec_for_each (request, &subject->requests) {
-        request->group = group;
-
-        struct row *row = survey_add_row(survey, rows, *request);
-        row_want_all(survey, row);
-        vec_push(survey->arena, &subject->rows, row);
-    }
+    return !subject->obstacle;
 }
 
+/* The last take before `end` that has all the events on the benchmark, or NULL. */
+static const row_list *take_before(const struct relation_subject *subject, const row_list *end,
+                                   size_t benchmark)
+{
+    for (const row_list *take = end; take-- > subject->rows;) {
+        bool whole = take->count;
+
+        /* Longer runs that SMIs spoilt, or that did not fit in memory, leave the shorter ones. */
+        vec_for_each (row, take)
+            whole &= take == &subject->rows[TAKE_LONGER]
+                         ? (*row)->slopes[benchmark].count >= LEAST_SAMPLES
+                         : (*row)->cells[benchmark] != CELL_UNUSED;
+        if (whole)
+            return take;
+    }
+    return NULL;
+}
+
+static rate_t width(const struct slope *slope)
+{
+    struct range spread = slope_spread(slope);
+
+    return spread.high - spread.low;
+}
+
+/* A relation on one benchmark. */
 struct sides {
     struct slope left, right;
-    rate_t scatter; /* of events that were counted in different runs */
+    struct slope excess; /* of the left side */
+    rate_t noise;        /* how much of that chance may have made */
+    bool steady;         /* every event gave the same slope in every round */
+    bool moved[2];       /* some event of the left side did, and of the right */
+    rate_t rounding;     /* the most that the slopes can have lost to it */
 };
 
-static void add_up(const struct relation_subject *subject, size_t benchmark, struct sides *sides)
+/* How far an event's slope may lie from what it was while the events of other passes were counted. */
+static rate_t shift_between_passes(const struct slope *slope, const struct slope *earlier)
 {
-    struct row *const *row = subject->rows.at;
+    rate_t scatter = width(slope) + (earlier ? magnitude(slope->value - earlier->value) : 0);
 
-    *sides = (struct sides){slope_constant(0), .right = slope_constant(0)};
+    return scatter + (scatter || !slope->straight ? rate_times(magnitude(slope->value), PASS_SHIFT)
+                                                  : 0);
+}
+
+/* The sides need not each be on a line, so long as they agree at every length. */
+static void subtract(struct sides *sides)
+{
+    struct slope *excess = &sides->excess;
+    rate_t sorted[MAX_ROUNDS];
+
+    *excess = sides->left;
+    slope_add(excess, &sides->right, -RATE_ONE, false);
+    for (unsigned i = 0; i < excess->count; i++)
+        sorted[i] = excess->samples[i] =
+            magnitude(excess->samples[i]) > sides->rounding ? excess->samples[i] : 0;
+    excess->value = excess->count ? median(sorted, excess->count) : 0;
+    /* The medians of halves that scatter come from different rounds, and so do not add. */
+    if (!sides->steady || magnitude(excess->upper - excess->lower) <= 2 * sides->rounding)
+        excess->lower = excess->upper = excess->value;
+}
+
+/* False if the benchmark was not run for it. */
+static bool add_up(const struct survey *survey, const struct relation_subject *subject,
+                   size_t benchmark, struct sides *sides)
+{
+    const row_list *take = take_before(subject, subject->rows + TAKES, benchmark);
+    size_t event = 0;
+
+    if (!take || survey->workloads.at[benchmark].skip.reason)
+        return false;
+
+    const row_list *earlier = take_before(subject, take, benchmark);
+    *sides = (struct sides){slope_constant(0), slope_constant(0), .steady = true};
     vec_for_each (term, &subject->relation->terms) {
-        struct slope constant = slope_constant(term->times);
-        const struct slope *slope = term->event ? &(*row++)->slopes[benchmark] : &constant;
-        struct range spread = slope_spread(slope);
+        struct slope *side = term->right ? &sides->right : &sides->left;
 
-        slope_add(term->right ? &sides->right : &sides->left, slope,
-                  term->event ? term->times : RATE_ONE, false);
-        if (!subject->requests.at->group)
-            sides->scatter +=
-                rate_times(spread.high - spread.low, term->event ? magnitude(term->times) : 0);
+        if (!term->event) {
+            struct slope constant = slope_constant(term->times);
+
+            slope_add(side, &constant, RATE_ONE, false);
+            continue;
+        }
+
+        const struct slope *slope = &take->at[event]->slopes[benchmark];
+        slope_add(side, slope, term->times, false);
+        sides->steady &= !width(slope);
+        sides->moved[term->right] |= magnitude(slope->value) > STILL;
+        sides->rounding += magnitude(term->times) / RATE_ONE + 1;
+        if (!subject->one_pass)
+            sides->noise += rate_times(
+                shift_between_passes(slope, earlier ? &earlier->at[event]->slopes[benchmark] : NULL),
+                magnitude(term->times));
+        event++;
     }
+    subtract(sides);
+    /*
+     * Even in the same runs, counters start and stop a little apart, and a bound on counts is none
+     * on the slope of their stray part. A user's relation says by `within` what it allows for that.
+     */
+    if (subject->relation->builtin)
+        sides->noise = MAX(sides->noise, width(&sides->excess) +
+                                             magnitude(sides->excess.upper - sides->excess.lower));
+    return true;
 }
 
 /* What the left side may exceed the right by. */
@@ -102,86 +164,137 @@ static struct range leeway(const struct relation *relation, rate_t slack)
                           relation->comparison == COMPARE_AT_LEAST ? UNBOUNDED : slack};
 }
 
-static void judge_sides(struct arena *arena, const struct relation *relation,
-                        const struct sides *sides, struct check *check)
+/* A check that did not pass at face value, and that noise may explain. */
+static void excuse(const struct relation *relation, bool negligible, struct check *check)
+{
+    if (!relation->builtin) {
+        check->verdict = VERDICT_INCONCLUSIVE;
+        check->reason = "the events do not fit one pass, and their runs differ by as much";
+    } else if (negligible) {
+        check->verdict = VERDICT_PASS;
+        check->reason = "it holds, but for noise";
+    } else {
+        check->verdict = VERDICT_SKIP;
+        check->reason = "the runs differ by as much as the sides do";
+    }
+}
+
+/* Sets all but the check's slope. Returns how far the excess lies outside what is allowed. */
+static rate_t judge_sides(const struct relation *relation, struct sides *sides, struct check *check)
 {
     rate_t right = sides->right.value, larger = MAX(magnitude(sides->left.value), magnitude(right));
     /* A share of next to nothing is less than the stray counts. */
     rate_t slack = relation->within ? rate_times(larger, relation->within) + STILL : 0;
     struct range range = leeway(relation, slack);
-    struct slope excess = sides->left;
-    const char *doubt;
+    struct slope *excess = &sides->excess;
+    rate_t gap = range_gap(range, (struct range){excess->value, excess->value});
 
-    /* The sides need not each be on a line, so long as they agree at every length. */
-    slope_add(&excess, &sides->right, -RATE_ONE, false);
-    excess.straight = in_range(range, excess.lower) && in_range(range, excess.upper);
-    if (excess.straight)
-        excess.lower = excess.upper = excess.value;
-
-    check->slope = arena_copy(arena, &sides->left, 1, sizeof(sides->left));
+    excess->straight = in_range(range, excess->lower) && in_range(range, excess->upper);
+    if (excess->straight)
+        excess->lower = excess->upper = excess->value;
     check->bounds = bounds_of((struct range){MAX(right + range.low, MIN(right - slack, 0)),
                                              MIN(right + range.high, UNBOUNDED)});
     check->bounds.nominal = right;
-    check->verdict = slope_verdict(&excess, range, &check->reason);
-    if (check->verdict == VERDICT_PASS) {
+    check->verdict = slope_verdict(excess, range, &check->reason);
+    if (check->verdict == VERDICT_PASS)
         check->reason = "it holds";
-    } else if (check->verdict == VERDICT_FAIL &&
-               slope_verdict(&excess, leeway(relation, slack + sides->scatter), &doubt) !=
-                   VERDICT_FAIL) {
-        check->verdict = VERDICT_INCONCLUSIVE;
-        check->reason = "the events do not fit one pass, and their runs differ by as much";
-    } else if (check->verdict == VERDICT_FAIL) {
-        check->reason = excess.value < 0 ? "the left side is too low" : "the left side is too high";
-    }
+    else if (excess->count >= LEAST_SAMPLES && sides->noise && gap <= sides->noise)
+        excuse(relation, gap <= rate_times(larger, NEGLIGIBLE) + STILL, check);
+    else if (check->verdict == VERDICT_FAIL)
+        check->reason = excess->value < 0 ? "the left side is too low" : "the left side is too high";
+    return gap;
 }
 
-/* The first event that never moved, if no other of its side did; else NULL. */
-static const char *idle_side(const struct survey *survey, const struct relation_subject *subject,
-                             bool right)
+/* The first event of a side that did not move, or NULL. */
+static const char *idle_event(const struct relation *relation, const bool moved[2])
 {
-    struct row *const *row = subject->rows.at;
-    const char *idle = NULL;
-
-    vec_for_each (term, &subject->relation->terms) {
-        if (!term->event)
-            continue;
-        if (term->right == right && !row_never_moves(survey, *row))
-            return NULL;
-        idle = idle || term->right != right ? idle : term->event;
-        row++;
+    vec_for_each (term, &relation->terms) {
+        if (term->event && !moved[term->right])
+            return term->event;
     }
-    return idle;
+    return NULL;
+}
+
+bool relation_is_idle(const struct survey *survey, const struct relation_subject *subject)
+{
+    bool moved[2] = {false, false};
+
+    for (size_t i = 0; i < survey->workloads.count && idle_event(subject->relation, moved); i++) {
+        struct sides sides;
+
+        if (add_up(survey, subject, i, &sides)) {
+            moved[0] |= sides.moved[0];
+            moved[1] |= sides.moved[1];
+        }
+    }
+    return idle_event(subject->relation, moved);
+}
+
+bool relation_doubts(const struct survey *survey, const struct relation_subject *subject,
+                     bool *doubtful)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        struct check check = {.verdict = VERDICT_PASS};
+        struct sides sides;
+        rate_t gap = 0;
+
+        if (add_up(survey, subject, i, &sides) && sides.excess.count >= LEAST_SAMPLES)
+            gap = judge_sides(subject->relation, &sides, &check);
+        if (check.verdict == VERDICT_FAIL && subject->one_pass && gap > CLEAR_FACTOR * sides.noise)
+            return false;
+        doubtful[i] = check.verdict != VERDICT_PASS;
+        any |= doubtful[i];
+    }
+    return any;
+}
+
+/* For a relation that no benchmark broke: only the checks that passed show that its sides move. */
+static void conclude(struct arena *arena, const struct relation *relation, const bool moved[2],
+                     struct judgement *judgement)
+{
+    const char *idle = idle_event(relation, moved);
+    const char *blurred =
+        judgement->tally[VERDICT_SKIP]
+            ? format(arena, "too noisy to tell %s", checks_with(arena, &judgement->checks, VERDICT_SKIP))
+            : NULL;
+
+    judgement->reason = blurred;
+    if (!idle)
+        return;
+    /* The user asked about this very relation, whereas the kit's own are tried in case they tell. */
+    judgement->verdict = relation->builtin ? VERDICT_SKIP : VERDICT_INCONCLUSIVE;
+    if (!blurred)
+        judgement->reason = format(arena, "no benchmark moves the side with %s", idle);
 }
 
 struct judgement relation_judge(struct arena *arena, const struct survey *survey,
                                 const struct relation_subject *subject)
 {
     struct judgement judgement = {.reason = subject->obstacle};
+    bool moved[2] = {false, false};
 
-    vec_for_each (row, &subject->rows)
+    vec_for_each (row, &subject->rows[TAKE_FIRST])
         judgement.reason = judgement.reason ? judgement.reason : (*row)->obstacle;
-    if (judgement.reason || !subject->rows.at)
+    if (judgement.reason || !subject->rows[TAKE_FIRST].count)
         return judgement;
     for (size_t i = 0; i < survey->workloads.count; i++) {
         struct check check = {.benchmark = survey->workloads.at[i].benchmark->name,
                               .index = (unsigned)i};
         struct sides sides;
 
-        if (survey->workloads.at[i].skip.reason || !subject->rows.at[0]->cells[i])
+        if (!add_up(survey, subject, i, &sides))
             continue;
-        add_up(subject, i, &sides);
-        judge_sides(arena, subject->relation, &sides, &check);
+        judge_sides(subject->relation, &sides, &check);
+        check.slope = arena_copy(arena, &sides.left, 1, sizeof(sides.left));
         judgement_add(arena, &judgement, check);
+        moved[0] |= check.verdict == VERDICT_PASS && sides.moved[0];
+        moved[1] |= check.verdict == VERDICT_PASS && sides.moved[1];
     }
-    judgement.reason = judgement.verdict > VERDICT_PASS
-                           ? checks_with(arena, &judgement.checks, judgement.verdict)
-                           : NULL;
-
-    const char *idle = idle_side(survey, subject, false);
-    idle = idle ? idle : idle_side(survey, subject, true);
-    if (idle && judgement.verdict <= VERDICT_PASS) {
-        judgement.verdict = VERDICT_INCONCLUSIVE;
-        judgement.reason = format(arena, "no benchmark moves the side with %s", idle);
-    }
+    if (judgement.verdict > VERDICT_PASS)
+        judgement.reason = checks_with(arena, &judgement.checks, judgement.verdict);
+    else
+        conclude(arena, subject->relation, moved, &judgement);
     return judgement;
 }

@@ -1,5 +1,6 @@
 /* The records of `validate`. */
 #include "lib/judge/explanation.h"
+#include "lib/judge/suspects.h"
 #include "lib/judge/validation.h"
 
 #define NOTABLE_NOISE PERCENT(1)
@@ -12,6 +13,7 @@ static const struct view verdict_view = {"verdict",
                                          .table = true};
 static const struct view relation_view = {
     "relation", "{name<55} {checks>6} {verdict}[ in socket {socket}][ ({reason})]", .table = true};
+static const struct view quiet_relation_view = {.type = "relation"};
 static const struct view diagnosis_view = {"diagnosis", .layout = "    diagnosis: {text}"};
 
 static struct check_subject check_subject_in(const struct scope *scope, const char *event,
@@ -29,7 +31,8 @@ static struct check_subject check_subject_in(const struct scope *scope, const ch
 }
 
 static void emit_checks(const struct validation *validation, struct arena *arena,
-                        const struct check_subject *subject, const struct judgement *judgement)
+                        const struct check_subject *subject, const struct judgement *judgement,
+                        bool passes_too)
 {
     size_t shown = 0;
 
@@ -37,6 +40,8 @@ static void emit_checks(const struct validation *validation, struct arena *arena
         bool telling = check->verdict == judgement->verdict && check->verdict > VERDICT_PASS &&
                        !check->unproven;
 
+        if (check->verdict == VERDICT_PASS && !passes_too)
+            continue;
         check_emit(arena, subject, check,
                    validation->verbose || (telling && shown++ < CHECKS_SHOWN) ? &check_line_view
                                                                               : NULL);
@@ -155,7 +160,7 @@ void report_event(struct validation *validation, const struct survey *survey,
                  TEXT("counter_name", backend->counter_name(&arena, lowest_bit(request->only)))),
          TEXT("repeat", repeat_command(validation, &arena, scope,
                                        subject->by_option ? about.claim : NULL, request->text)));
-    emit_checks(validation, &arena, &about, &judgement);
+    emit_checks(validation, &arena, &about, &judgement, true);
     vec_for_each (check, &judgement.checks)
         note_noise(validation, request->label, check);
     if (judgement.verdict == VERDICT_FAIL)
@@ -180,14 +185,29 @@ void report_relation(struct validation *validation, const struct survey *survey,
     struct arena arena = {0};
     struct check_subject about = check_subject_in(scope, relation->name, relation->text);
     struct judgement judgement = relation_judge(&arena, survey, subject);
+    struct suspects suspects = judgement.verdict == VERDICT_FAIL
+                                   ? relation_suspects(&arena, survey, subject)
+                                   : (struct suspects){0};
+    /* The built-in ones are hundreds, so they speak up only when something is wrong. */
+    bool in_full = !relation->builtin || validation->verbose;
+    bool shown = in_full || subject->named || judgement.verdict > VERDICT_PASS;
 
     about.where = COUNTER_UNKNOWN;
-    EMIT(&relation_view, TEXT("name", relation->name), TEXT("text", relation->text),
-         TEXT("verdict", verdict_names[judgement.verdict]), TEXT("reason", judgement.reason),
-         NUMBER("checks", judgement.checks.count), NUMBER("cpu", about.cpu),
-         only_if(scope->topology, NUMBER("socket", scope->socket)),
-         TEXT("repeat", repeat_command(validation, &arena, scope, NULL, relation->name)));
-    emit_checks(validation, &arena, &about, &judgement);
+    EMIT(shown ? &relation_view : &quiet_relation_view, TEXT("name", relation->name),
+         TEXT("text", relation->text), TEXT("verdict", verdict_names[judgement.verdict]),
+         TEXT("reason", judgement.reason),
+         NUMBER("checks", judgement.checks.count - judgement.tally[VERDICT_SKIP]),
+         NUMBER("cpu", about.cpu), only_if(scope->topology, NUMBER("socket", scope->socket)),
+         TEXT("repeat", repeat_command(validation, &arena, scope, NULL, relation->name)),
+         FLAG("builtin", relation->builtin),
+         only_if(suspects.events.count,
+                 TEXTS("suspects", suspects.events.at, suspects.events.count)));
+    if (relation->builtin && judgement.verdict > VERDICT_PASS)
+        say("    %s\n", relation->text);
+    emit_checks(validation, &arena, &about, &judgement, in_full);
+    if (suspects.text)
+        EMIT(&diagnosis_view, TEXT("event", relation->name), TEXT("text", suspects.text),
+             TEXT("claim", about.claim), NUMBER("cpu", about.cpu));
     validation->relations[judgement.verdict]++;
     if (!scope->topology)
         validation->observe(validation->observer, relation->name, judgement.verdict);

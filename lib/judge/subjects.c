@@ -39,7 +39,8 @@ static void add(struct subjects *subjects, struct subject subject)
 struct chooser {
     struct subjects *subjects;
     const struct table *root;
-    const word_list *patterns;
+    word_list patterns;
+    bool only_claims, only_relations; /* these words were given; both together leave nothing out */
     VEC(const char *) families; /* in the order of their first quantities */
     struct index family_index;
 };
@@ -92,6 +93,8 @@ static bool check_pattern(const struct chooser *chooser, const char *pattern)
     }
     vec_for_each (family, &chooser->families)
         suggestion_offer(&suggestion, *family);
+    suggestion_offer(&suggestion, "claims");
+    suggestion_offer(&suggestion, "relations");
     return bad_input("no event or family matches '%s'%s", pattern,
                      suggestion_text(subjects->arena, &suggestion,
                                      event_suggestion(subjects->arena, chooser->root, pattern)));
@@ -117,14 +120,14 @@ static void add_events(const struct chooser *chooser, const struct table *table)
     struct event event;
 
     vec_for_each (written, &table->events) {
-        bool wanted = !chooser->patterns->count;
+        bool wanted = !chooser->patterns.count;
 
         if (event_is_withdrawn(written))
             continue;
         table_resolve(table, written, &event);
-        vec_for_each (pattern, chooser->patterns)
+        vec_for_each (pattern, &chooser->patterns)
             wanted |= matches(chooser, *pattern, table, &event);
-        if (wanted && event.claim.count)
+        if (wanted && event.claim.count && (chooser->only_claims || !chooser->only_relations))
             vec_push(subjects->arena, &choices,
                      (struct choice){2 * index_find(&chooser->family_index,
                                                     sum_family(quantities, event.claim)) +
@@ -149,38 +152,63 @@ static void add_events(const struct chooser *chooser, const struct table *table)
     }
 }
 
-/* A pattern chooses a relation by its name, or by that of one of its events. */
-static bool names_relation(const char *pattern, const struct relation *relation)
+static bool has_matching_event(const struct chooser *chooser, const char *pattern,
+                               const struct relation_subject *subject)
 {
-    bool named = text_matches(pattern, relation->name);
-
-    vec_for_each (term, &relation->terms)
-        named |= term->event && text_matches(pattern, term->event);
-    return named;
+    vec_for_each (term, &subject->relation->terms) {
+        if (term->event && text_matches(pattern, term->event))
+            return true;
+    }
+    vec_for_each (request, &subject->requests) {
+        if (chooser->only_relations && request->event.claim.count &&
+            text_equal(pattern, sum_family(&chooser->root->quantities, request->event.claim)))
+            return true;
+    }
+    return false;
 }
 
+/*
+ * A pattern chooses a relation by its name, or by that of one of its events. An event can be in
+ * scores of built-in ones, so it brings those in only when relations are asked for.
+ */
 static void add_relation(const struct chooser *chooser, const struct relation *relation)
 {
     struct subjects *subjects = chooser->subjects;
-    bool named = false, all_boxes = false;
+    bool by_event = !relation->builtin || chooser->only_relations;
+    bool named = false, exactly = false, all_boxes = false;
 
-    vec_for_each (pattern, chooser->patterns) {
-        named |= names_relation(*pattern, relation);
+    vec_for_each (pattern, &chooser->patterns) {
+        named |= text_matches(*pattern, relation->name);
+        exactly |= text_equal(*pattern, relation->name);
         all_boxes |= text_equal(*pattern, BOX_FAMILY);
     }
-    if (chooser->patterns->count && !named && !all_boxes)
+    if (chooser->patterns.count && !named && !all_boxes && !by_event)
         return;
 
     struct relation_subject subject = relation_prepare(subjects->arena, subjects->target, relation);
     bool of_boxes = requests_name_boxes(&subject.requests);
-    if (named || of_boxes == all_boxes)
+    bool chosen = named || (of_boxes ? all_boxes : !chooser->patterns.count);
+
+    vec_for_each (pattern, &chooser->patterns)
+        chosen |= by_event && has_matching_event(chooser, *pattern, &subject);
+    subject.named = named;
+    if (chosen && (!relation->builtin || exactly ||
+                   relation_is_countable(subjects->arena, subjects->target, &subject)))
         vec_push(subjects->arena, &(of_boxes ? &subjects->boxes : &subjects->core)->relations,
                  subject);
 }
 
+/* Whether the pattern is this word, and no table has given the word another meaning. */
+static bool is_word(const struct chooser *chooser, const char *pattern, const char *word)
+{
+    return text_equal(pattern, word) && !is_family(chooser, word) &&
+           !table_find(chooser->root, word) &&
+           index_find(&chooser->root->relation_index, word) == NOT_FOUND;
+}
+
 bool subjects_from_table(struct subjects *subjects, const word_list *patterns)
 {
-    struct chooser chooser = {subjects, &subjects->target->table, .patterns = patterns};
+    struct chooser chooser = {subjects, .root = &subjects->target->table};
     const struct table *table;
 
     vec_for_each (quantity, &chooser.root->quantities.list) {
@@ -190,15 +218,23 @@ bool subjects_from_table(struct subjects *subjects, const word_list *patterns)
         vec_push(subjects->arena, &chooser.families, quantity->family);
     }
     vec_for_each (pattern, patterns) {
-        if (!check_pattern(&chooser, *pattern))
+        if (is_word(&chooser, *pattern, "claims"))
+            chooser.only_claims = true;
+        else if (is_word(&chooser, *pattern, "relations"))
+            chooser.only_relations = true;
+        else if (check_pattern(&chooser, *pattern))
+            vec_push(subjects->arena, &chooser.patterns, *pattern);
+        else
             return false;
     }
     for_each_table (table, chooser.root) {
         if (subjects->boxes_too || !table->box)
             add_events(&chooser, table);
     }
-    vec_for_each (relation, &chooser.root->relations)
-        add_relation(&chooser, relation);
+    vec_for_each (relation, &chooser.root->relations) {
+        if (chooser.only_relations || !chooser.only_claims)
+            add_relation(&chooser, relation);
+    }
     return true;
 }
 

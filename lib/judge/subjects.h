@@ -19,7 +19,7 @@ struct subject {
 /* What one kind of scope judges. */
 struct agenda {
     VEC(struct subject) events;
-    VEC(struct relation_subject) relations;
+    relation_list relations;
 };
 
 /* Start with `arena`, `target` and `every_counter`. */
@@ -37,7 +37,10 @@ static inline bool agenda_is_empty(const struct agenda *agenda)
     return !agenda->events.count && !agenda->relations.count;
 }
 
-/* The claimed events, family by family, and the relations that match any pattern, or the core's. */
+/*
+ * The claimed events, family by family, and the relations that match any pattern, or the core's.
+ * The words "claims" and "relations" narrow the choice to those.
+ */
 bool subjects_from_table(struct subjects *subjects, const word_list *patterns);
 
 /* "QUANTITY=EVENT", where the quantity may be given by an event's name. */

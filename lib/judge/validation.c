@@ -1,6 +1,7 @@
 /* The measurements behind the verdicts of one scope: the core, or the boxes of a socket. */
 #include "lib/judge/validation.h"
 
+#include "lib/judge/relation_rows.h"
 #include "lib/judge/retake.h"
 #include "lib/judge/sizes.h"
 #include "lib/measure/counters.h"
@@ -43,8 +44,11 @@ static bool ready_counters(struct scope_run *run)
 static void add_rows(struct scope_run *run)
 {
     const struct survey *survey = &run->survey;
-    unsigned group = 0;
+    struct shared_rows shared = {0};
 
+    relations_add_rows(survey, &run->agenda.relations, &shared);
+    vec_for_each (row, &shared.rows)
+        vec_push(survey->arena, &run->rows, *row);
     vec_for_each (subject, &run->agenda.events) {
         if (!subject->obstacle)
             subject->obstacle = request_obstacle(survey->arena, survey->scope.sampler->target,
@@ -53,10 +57,9 @@ static void add_rows(struct scope_run *run)
             continue;
         subject->row = survey_add_row(survey, &run->rows, subject->request);
         row_want_all(survey, subject->row);
+        shared_rows_join(survey, &shared, subject->row);
         vec_push(survey->arena, &run->claimed, subject->row);
     }
-    vec_for_each (subject, &run->agenda.relations)
-        relation_add_rows(subject, survey, &run->rows, ++group);
 }
 
 /* A failure that goes away on another counter is the counter's. */
@@ -143,9 +146,13 @@ static bool measure(struct scope_run *run)
     if (!ready_counters(run))
         return false;
     add_rows(run);
-    return survey_run(survey, &run->rows, true) && retake_blurred(survey, &run->claimed) &&
+    if (!survey_run(survey, &run->rows, true))
+        return false;
+    vec_for_each (row, &run->claimed)
+        (*row)->request.group = 0;
+    return retake_blurred(survey, &run->claimed) &&
            (survey->scope.topology || sizes_confirm(survey, &run->claimed, &run->rows)) &&
-           follow_up(run);
+           follow_up(run) && relations_follow_up(survey, &run->agenda.relations);
 }
 
 /* With an obstacle, all its subjects are skipped. */

@@ -1,5 +1,6 @@
 #include "lib/pmu/plan.h"
 
+#include "lib/base/format.h"
 #include "lib/tables/terms.h"
 
 static bool is_for(const struct request *request, const struct box *box)
@@ -50,6 +51,17 @@ const char *request_obstacle(struct arena *arena, const struct target *target,
     if (counters)
         *counters = demand_counters(&demand);
     return obstacle;
+}
+
+const char *request_identity(struct arena *arena, const struct request *request)
+{
+    const struct event *event = &request->event;
+
+    return format(arena, "%s %llx %llx %llx %llx %llx %llx %u%u%u%u",
+                  request->box ? request->box->table.pmu.name : "", request->instances,
+                  event->config, event->config1, event->counters, event->counters_smt_off,
+                  request->only, (unsigned)request->rings, (unsigned)request->in_user_mode,
+                  (unsigned)event->alone, (unsigned)event->literal);
 }
 
 static bool add_part(struct plan *plan, const struct box *box)

@@ -68,6 +68,9 @@ static inline const struct table *request_table(const struct target *target,
 const char *request_obstacle(struct arena *arena, const struct target *target,
                              const struct request *request, u64 *counters);
 
+/* All that decides what it counts and where, but for its group, as a key. */
+const char *request_identity(struct arena *arena, const struct request *request);
+
 bool requests_name_boxes(const request_list *requests);
 
 /* Whether some request is for this box. */

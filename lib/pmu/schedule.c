@@ -158,8 +158,8 @@ static void settle(struct packer *packer, const struct demand *watch)
     sort(packer->passes.at, packer->passes.count, sizeof(struct pass), pass_before);
 }
 
-static const struct demand *smi_watch(struct arena *arena, const struct table *table,
-                                      const struct pmu *pmu)
+const struct demand *schedule_smi_watch(struct arena *arena, const struct table *table,
+                                        const struct pmu *pmu)
 {
     if (!(pmu->features & pmu->backend->smi_feature))
         return NULL;
@@ -196,7 +196,7 @@ static bool add_unit(struct packer *packer, const struct pmu *pmu, struct unit u
 bool schedule_build(struct arena *arena, const struct table *table, const struct pmu *pmu,
                     const request_list *requests, enum smi_policy policy, struct schedule *schedule)
 {
-    const struct demand *watch = smi_watch(arena, table, pmu);
+    const struct demand *watch = schedule_smi_watch(arena, table, pmu);
     struct demand *demands = ARENA_NEW(arena, struct demand, requests->count);
     struct packer packer = {arena, bit_count(pmu_usable(pmu)),
                             .watch = policy == SMI_ALWAYS ? watch : NULL};

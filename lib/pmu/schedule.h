@@ -23,5 +23,9 @@ bool schedule_build(struct arena *arena, const struct table *table, const struct
                     const request_list *requests, enum smi_policy policy,
                     struct schedule *schedule);
 
+/* What watching for SMIs needs of a pass, or NULL if it takes no counter. */
+const struct demand *schedule_smi_watch(struct arena *arena, const struct table *table,
+                                        const struct pmu *pmu);
+
 /* Appends the program that counts one pass. */
 void schedule_encode(const struct schedule *schedule, size_t pass, struct program *program);

@@ -2,7 +2,7 @@
 #include "tests/unit/fake_survey.h"
 
 #include "lib/base/format.h"
-#include "lib/judge/relation.h"
+#include "lib/judge/relation_rows.h"
 
 #define BENCHMARKS 2
 #define EVENTS     3
@@ -23,10 +23,10 @@ static void measure(const char *relation, const int percents[BENCHMARKS][EVENTS]
     const struct table *table = survey_table(survey);
     subject = relation_prepare(&arena, survey->scope.sampler->target,
                                &table->relations.at[index_find(&table->relation_index, "mine")]);
-    relation_add_rows(&subject, survey, &(row_list){0}, 1);
-    for (size_t event = 0; event < subject.rows.count; event++) {
+    relations_add_rows(survey, &(relation_list){&subject, .count = 1}, &(struct shared_rows){0});
+    for (size_t event = 0; event < subject.rows[TAKE_FIRST].count; event++) {
         for (size_t i = 0; i < BENCHMARKS; i++)
-            subject.rows.at[event]->slopes[i] = slope_constant(PERCENT(percents[i][event]));
+            subject.rows[TAKE_FIRST].at[event]->slopes[i] = slope_constant(PERCENT(percents[i][event]));
     }
 }
 
@@ -113,8 +113,8 @@ static void noise_that_both_sides_share_cancels(void **state)
 {
     (void)state;
     MEASURE("'A = B'", {100, 100}, {200, 200});
-    scatter(&subject.rows.at[0]->slopes[0]);
-    scatter(&subject.rows.at[1]->slopes[0]);
+    scatter(&subject.rows[TAKE_FIRST].at[0]->slopes[0]);
+    scatter(&subject.rows[TAKE_FIRST].at[1]->slopes[0]);
     assert_verdict(judge(), VERDICT_PASS);
 }
 
@@ -122,14 +122,14 @@ static void events_of_different_passes_do_not_fail_by_their_scatter(void **state
 {
     (void)state;
     MEASURE("'A = B'", {100, 100}, {200, 200});
-    scatter(&subject.rows.at[0]->slopes[0]);
+    scatter(&subject.rows[TAKE_FIRST].at[0]->slopes[0]);
     assert_verdict(judge(), VERDICT_FAIL);
 
     MEASURE("'ON0 = ALSO0'", {100, 100}, {200, 200});
-    scatter(&subject.rows.at[0]->slopes[0]);
+    scatter(&subject.rows[TAKE_FIRST].at[0]->slopes[0]);
     assert_verdict(judge(), VERDICT_INCONCLUSIVE);
     assert_contains(judge().checks.at[0].reason, "do not fit one pass");
-    subject.rows.at[1]->slopes[1] = slope_constant(PERCENT(300));
+    subject.rows[TAKE_FIRST].at[1]->slopes[1] = slope_constant(PERCENT(300));
     assert_verdict(judge(), VERDICT_FAIL);
 }
 
@@ -137,7 +137,7 @@ static void too_few_samples_decide_nothing(void **state)
 {
     (void)state;
     MEASURE("'A = B'", {100, 100}, {200, 900});
-    subject.rows.at[1]->slopes[1].count = LEAST_SAMPLES - 1;
+    subject.rows[TAKE_FIRST].at[1]->slopes[1].count = LEAST_SAMPLES - 1;
     assert_verdict(judge(), VERDICT_INCONCLUSIVE);
 }
 

@@ -1,0 +1,80 @@
+#include "lib/judge/suspects.h"
+
+#include "lib/base/text.h"
+
+/* The claim that the tables make of the code, under any name. It may be empty. */
+static struct sum claim_of_code(const struct target *target, const struct request *request)
+{
+    const struct table *table = request_table(target, request);
+
+    vec_for_each (written, &table->events) {
+        struct event event;
+
+        if (table_resolve(table, written, &event) && event.claim.count &&
+            event.config == request->event.config && event.config1 == request->event.config1)
+            return event.claim;
+    }
+    return (struct sum){0};
+}
+
+/* The relation's own counts serve, so the claims need not be among what was asked for. */
+static enum verdict verdict_of_claim(struct arena *arena, const struct survey *survey,
+                                     const struct request *request, const struct row *measured)
+{
+    struct row row = *measured;
+
+    row.request = *request;
+    row.request.event.claim = claim_of_code(survey->scope.sampler->target, request);
+    return row.request.event.claim.count ? judge_row(arena, survey, &row).verdict : VERDICT_SKIP;
+}
+
+static void add_once(struct arena *arena, struct suspects *suspects, const char *event)
+{
+    vec_for_each (earlier, &suspects->events) {
+        if (text_equal(*earlier, event))
+            return;
+    }
+    vec_push(arena, &suspects->events, event);
+}
+
+static struct suspects explained(struct arena *arena, struct suspects suspects, const char *of_one,
+                                 const char *of_several)
+{
+    struct buffer names = {.arena = arena};
+    size_t count = suspects.events.count;
+
+    for (size_t i = 0; i < count; i++)
+        buffer_item(&names, i + 1 < count ? ", " : " and ", suspects.events.at[i]);
+    suspects.text = format(arena, "the suspect%s %s: %s", count == 1 ? " is" : "s are", names.text,
+                           count == 1 ? of_one : of_several);
+    return suspects;
+}
+
+struct suspects relation_suspects(struct arena *arena, const struct survey *survey,
+                                  const struct relation_subject *subject)
+{
+    struct suspects failed = {0}, unproven = {0};
+    bool some_passed = false;
+
+    for (size_t i = 0; i < subject->requests.count; i++) {
+        const struct request *request = &subject->requests.at[i];
+        enum verdict verdict =
+            verdict_of_claim(arena, survey, request, subject->rows[TAKE_FIRST].at[i]);
+
+        some_passed |= verdict == VERDICT_PASS;
+        if (verdict == VERDICT_FAIL || verdict == VERDICT_KNOWN)
+            add_once(arena, &failed, request->text);
+        else if (verdict != VERDICT_PASS)
+            add_once(arena, &unproven, request->text);
+    }
+    if (failed.events.count)
+        return explained(arena, failed, "it does not count what it claims either",
+                         "they do not count what they claim either");
+    if (!some_passed)
+        return failed;
+    if (unproven.events.count)
+        return explained(arena, unproven, "every other event passes its claim",
+                         "every other event passes its claim");
+    return (struct suspects){.text = "every event passes its claim, so the fault is one that the "
+                                     "claims allow, or the relation is wrong"};
+}

@@ -98,6 +98,11 @@ void errors_hold(bool hold)
     holding = hold;
 }
 
+bool errors_are_held(void)
+{
+    return holding;
+}
+
 bool bad_input(const char *pattern, ...)
 {
     REPORT(&error_view, linting ? STATUS_FAILED : STATUS_BAD_INPUT, pattern);

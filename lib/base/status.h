@@ -41,6 +41,7 @@ void bad_input_is_finding(bool finding);
 
 /* While set, errors are dropped: for a trial of something that will be done again. */
 void errors_hold(bool hold);
+bool errors_are_held(void);
 
 /* These leave the status alone. */
 void warn(const char *pattern, ...) PRINTF(1);

@@ -2,21 +2,9 @@
 
 #include "lib/base/sort.h"
 #include "lib/bench/workload.h"
+#include "lib/judge/grade.h"
 #include "lib/judge/relation.h"
 #include "lib/tables/syntax.h"
-
-/* Benchmarks are planned for a CPU that has everything, so that the findings hold for any host. */
-static struct cpu ample_cpu(void)
-{
-    struct cpu cpu = {
-        .features = ~0ULL,
-        .page_sizes = arch_page_sizes(),
-        .caches = {{32 * KIB, .line = 64}, {MIB, .line = 64}, {32 * MIB, .line = 64}}};
-
-    for (enum page_size page = 0; page < PAGE_SIZES; page++)
-        cpu.tlbs[page] = (struct tlb){64, 64, 2048, .fetches = 64};
-    return cpu;
-}
 
 /* A quantity that a benchmark mentions, and its count there; OPEN if it has no upper bound. */
 struct mention {

@@ -12,6 +12,25 @@
 /* A difference of so many times the noise needs no second look. */
 #define CLEAR_FACTOR 4
 
+/*
+ * A twin code on another counter would prove nothing about the one that was named. But two values
+ * for an extra register share a pass only if one goes to the twin's, so in a built-in relation just
+ * one of them keeps its code: one that has a claim, whose pass it then shares.
+ */
+static void choose_literals(struct relation_subject *subject)
+{
+    const struct request *kept = NULL;
+
+    vec_for_each (request, &subject->requests) {
+        if (request->event.config1 &&
+            (!kept || (request->event.claim.count && !kept->event.claim.count)))
+            kept = request;
+    }
+    vec_for_each (request, &subject->requests)
+        request->event.literal |= !subject->relation->builtin || !kept || !request->event.config1 ||
+                                  request->event.config1 == kept->event.config1;
+}
+
 struct relation_subject relation_prepare(struct arena *arena, const struct target *target,
                                          const struct relation *relation)
 {
@@ -31,10 +50,9 @@ struct relation_subject relation_prepare(struct arena *arena, const struct targe
                 format(arena, "'%s' is not an event that can be counted here", term->event);
             break;
         }
-        /* A twin code on another counter would prove nothing about this one. */
-        subject.requests.at[before].event.literal = true;
         subject.requests.at[before].cautioned = relation->builtin;
     }
+    choose_literals(&subject);
     requests_choose_mode(&subject.requests);
     return subject;
 }

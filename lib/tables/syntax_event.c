@@ -12,6 +12,9 @@ const char *event_suggestion(struct arena *arena, const struct table *table, con
     const struct table *part;
     u64 code;
 
+    /* The search is slow, and nobody would read its result. */
+    if (errors_are_held())
+        return "";
     if (text_after(name, "0x") && parse_number(name, &code))
         return format(arena, "; did you mean the raw code 'r%llx'?", code);
     for_each_table (part, table) {

@@ -53,6 +53,8 @@ static bool load_model(const struct model *model, struct table *table)
         (catalogue.data && !table_load(table, path, catalogue)))
         return false;
     table->has_catalogue = catalogue.data;
+    vec_for_each (relation, &table->relations)
+        relation->builtin = true;
     for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
         if (!load_builtin(table, text_split(&rest, ',')))
             return false;

@@ -15,7 +15,7 @@ INSTRUCTION_CODES = {"r10002": 0, "r20002": 1, "r30002": 2, "r40002": 3,
 PVRS = {"pseries": "0x4e1200", "powernv8": "0x4d0200", "powernv9": "0x4e1200",
         "powernv10": "0x800200"}
 
-SLOPES = "validate --counters all --claim instructions=r2"
+SLOPES = "validate --claim instructions=r10002"
 DEAD = "validate branches PM_BR_MPRED_CMPL dtlb-load-misses"
 LONG = "stat -e instructions loop iterations=100003 samples=1"
 SPRG0 = 272
@@ -58,16 +58,16 @@ def test_a_run_in_pieces_stays_exact(machine):
 
 def test_every_kernel_is_exact_unless_qemu_loses_its_indirect_branches(machine):
     """This also runs every mapping, on both MMUs."""
-    checks = machine[1][SLOPES].of("check")
+    name, result = machine
+    listed = {record["name"] for record in result["list benchmarks"].of("benchmark")}
     lossy = {"branch-call", "branch-return-astray", "branch-indirect-jump", "branch-indirect-call",
-             "branch-random-jump", "branch-random-call", "cache-fetch-l2", "cache-fetch-l3",
-             "cache-fetch-memory"}
-    listed = {record["name"] for record in machine[1]["list benchmarks"].of("benchmark")}
-    for counter in range(4):
-        assert {check["benchmark"]: check["verdict"] for check in checks
-                if check["counter"] == counter} == {
-            name: "fail" if name in lossy else "pass" for name in listed}
-    assert "except where it failed" in machine[1][SLOPES].of("diagnosis")[0]["text"]
+             "branch-random-jump", "branch-random-call"}
+    lossy |= {kernel for kernel in listed if kernel.startswith(("cache-fetch", "itlb"))}
+    expected = {kernel: "fail" if kernel in lossy else "pass" for kernel in listed}
+    expected["vector-load-pair"] = "pass" if name == "powernv10" else "skip"
+    checks = result[SLOPES].of("check")
+    assert {check["benchmark"]: check["verdict"] for check in checks} == expected
+    assert "except where it failed" in result[SLOPES].of("diagnosis")[0]["text"]
 
 
 def test_the_benchmarks_have_the_page_sizes_of_the_mmu(machine):

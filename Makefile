@@ -30,8 +30,8 @@ PROBE_SOURCES := $(wildcard arch/x86/pmu/*probe.c)
 SHARED_SOURCES := $(filter-out lib/base/freestanding/%,$(wildcard lib/*/*.c lib/*/*/*.c)) arch/backends.c \
                   $(filter-out $(PROBE_SOURCES),$(wildcard arch/*/pmu/*.c))
 X86_SOURCES := $(BUILD)/tables-x86-64.c \
-               $(addprefix arch/x86/,caches.c cpuid.c features.c geometry.c runner/call.S \
-                                     runner/templates.c runner/vector_state.c)
+               $(addprefix arch/x86/,caches.c cpuid.c features.c geometry.c location.c \
+                                     runner/call.S runner/templates.c runner/vector_state.c)
 
 # A flavour is one way to compile: NAME_SOURCES with NAME_CFLAGS, giving NAME_OBJECTS.
 define flavour

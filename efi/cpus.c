@@ -1,5 +1,6 @@
 /* Other CPUs, through the MP Services protocol of the PI specification, which GNU-EFI lacks. */
 #include "efi/uefi.h"
+#include "lib/hw/partner.h"
 
 #define MP_SERVICES_GUID                                                                           \
     {                                                                                              \
@@ -14,6 +15,9 @@
  */
 #define JOB_TIMEOUT_MICROSECONDS (10ULL * 60 * 1000 * 1000)
 
+#define BUSY_MICROSECONDS      2000000
+#define BUSY_POLL_MICROSECONDS 100
+
 struct mp_services {
     EFI_STATUS(EFIAPI *GetNumberOfProcessors)(struct mp_services *, UINTN *all, UINTN *enabled);
     void *GetProcessorInfo, *StartupAllAPs;
@@ -27,19 +31,6 @@ struct mp_services {
 static struct mp_services *services;
 static UINTN count = 1, boot_cpu;
 
-void efi_cpus_find(void)
-{
-    UINTN enabled;
-
-    if (EFI_ERROR(
-            efi_boot->LocateProtocol(&(EFI_GUID)MP_SERVICES_GUID, NULL, (void **)&services)) ||
-        EFI_ERROR(services->GetNumberOfProcessors(services, &count, &enabled)) ||
-        EFI_ERROR(services->WhoAmI(services, &boot_cpu))) {
-        count = 1;
-        boot_cpu = 0;
-    }
-}
-
 unsigned platform_cpu_count(void)
 {
     return (unsigned)count;
@@ -50,19 +41,19 @@ unsigned platform_boot_cpu(void)
     return (unsigned)boot_cpu;
 }
 
-const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument)
+/* With `done` it does not wait. Firmware takes a moment to see that such a call has ended. */
+static const char *start(struct task task, EFI_EVENT done)
 {
-    if (cpu == boot_cpu) {
-        EFI_TPL level = efi_boot->RaiseTPL(TPL_HIGH_LEVEL);
+    EFI_STATUS status;
 
-        work(argument);
-        efi_boot->RestoreTPL(level);
-        return NULL;
+    for (unsigned waited = 0;; waited += BUSY_POLL_MICROSECONDS) {
+        status = services->StartupThisAP(services, task.work, task.cpu, done,
+                                         JOB_TIMEOUT_MICROSECONDS, task.argument, NULL);
+        if (status != EFI_NOT_READY || waited >= BUSY_MICROSECONDS)
+            break;
+        efi_boot->Stall(BUSY_POLL_MICROSECONDS);
     }
-
-    /* Blocking, since firmware may refuse the other kind once it has begun to boot. */
-    switch (services->StartupThisAP(services, work, cpu, NULL, JOB_TIMEOUT_MICROSECONDS, argument,
-                                    NULL)) {
+    switch (status) {
     case EFI_SUCCESS:
         return NULL;
     case EFI_TIMEOUT:
@@ -72,4 +63,73 @@ const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument)
     default:
         return "firmware refused to start it";
     }
+}
+
+const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument)
+{
+    /* Blocking, since firmware may refuse the other kind once it has begun to boot. */
+    if (cpu != boot_cpu)
+        return start((struct task){cpu, work, argument}, NULL);
+
+    EFI_TPL level = efi_boot->RaiseTPL(TPL_HIGH_LEVEL);
+    work(argument);
+    efi_boot->RestoreTPL(level);
+    return NULL;
+}
+
+/* A task that the boot CPU does not wait for. It outlasts the call, in case the task does. */
+static struct background {
+    struct task task;
+    atomic_bool *stop; /* to set when it ends, or NULL */
+    atomic_bool running;
+} background;
+
+static void EFIAPI run_in_background(void *unused)
+{
+    (void)unused;
+    background.task.work(background.task.argument);
+    if (background.stop)
+        *background.stop = true;
+    background.running = false;
+}
+
+static const char *run_both(struct task main, struct task beside, atomic_bool *stop)
+{
+    /* Firmware signals it only at its next poll, up to 100 ms later, so it is never closed. */
+    static EFI_EVENT done;
+    bool main_behind = beside.cpu == boot_cpu;
+    struct task ahead = main_behind ? beside : main;
+
+    if (background.running)
+        return "a CPU is still busy with an earlier job";
+    background = (struct background){main_behind ? main : beside, main_behind ? stop : NULL, true};
+    if ((!done && EFI_ERROR(efi_boot->CreateEvent(0, TPL_CALLBACK, NULL, NULL, &done))) ||
+        start((struct task){background.task.cpu, run_in_background, NULL}, done)) {
+        background.running = false;
+        return "firmware will not run two CPUs at once";
+    }
+
+    const char *obstacle = platform_run_on(ahead.cpu, ahead.work, ahead.argument);
+    *stop = true;
+    for (u64 waited = 0; background.running; waited += BUSY_POLL_MICROSECONDS) {
+        if (waited >= JOB_TIMEOUT_MICROSECONDS)
+            return "a CPU never finished";
+        efi_boot->Stall(BUSY_POLL_MICROSECONDS);
+    }
+    return obstacle;
+}
+
+void efi_cpus_find(void)
+{
+    static const struct partner_services partners = {arch_locate, run_both};
+    UINTN enabled;
+
+    if (EFI_ERROR(
+            efi_boot->LocateProtocol(&(EFI_GUID)MP_SERVICES_GUID, NULL, (void **)&services)) ||
+        EFI_ERROR(services->GetNumberOfProcessors(services, &count, &enabled)) ||
+        EFI_ERROR(services->WhoAmI(services, &boot_cpu))) {
+        count = 1;
+        boot_cpu = 0;
+    }
+    partner_services = &partners;
 }

@@ -1,4 +1,5 @@
 /* The kit as a Linux program: one command for each run. */
+#include "arch/linux/partner.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
 #include "lib/commands/shell/session.h"
@@ -12,6 +13,7 @@ int main(int argc, char **argv)
         say("pmukit %s\n", pmukit_version);
         return 0;
     }
+    partner_services = &linux_partner_services;
 
     /* The `run` record comes before any command, so the choice of rendering must too. */
     for (int i = 2; i < argc; i++) {

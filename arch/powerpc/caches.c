@@ -27,3 +27,9 @@ void arch_sync_code(const void *start, size_t bytes)
         __asm__ volatile("dcbst 0, %0" : : "r"(first + i * CACHE_BLOCK) : "memory");
     invalidate_instructions(first, count, CACHE_BLOCK);
 }
+
+/* Low thread priority, then the usual one. */
+void arch_relax(void)
+{
+    __asm__ volatile("or 1, 1, 1; or 2, 2, 2");
+}

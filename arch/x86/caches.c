@@ -1,4 +1,4 @@
-/* The cache operations of lib/hw/arch.h. Neither is privileged. */
+/* The cache operations of lib/hw/arch.h. None is privileged. */
 #include "arch/x86/cpuid.h"
 #include "lib/hw/arch.h"
 
@@ -17,4 +17,9 @@ void arch_sync_code(const void *start, size_t bytes)
 {
     (void)start, (void)bytes;
     cpuid(0, 0);
+}
+
+void arch_relax(void)
+{
+    __asm__ volatile("pause");
 }

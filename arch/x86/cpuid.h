@@ -23,3 +23,7 @@ u64 cpuid_vector_components(void);
 u64 cpuid_features(u64 xcr0);
 
 bool cpu_is_intel(const struct cpu *cpu);
+
+/* The entry of Intel's leaf 4, or of AMD's 0x8000001d, for that level's data. Zero if it has none.
+ */
+struct cpuid cpuid_data_cache(uint32_t leaf, unsigned level);

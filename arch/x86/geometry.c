@@ -1,4 +1,4 @@
-/* The sizes of the data caches and TLBs, as CPUID states them. */
+/* The sizes of the data caches and of the TLBs, as CPUID states them. */
 #include "arch/x86/cpuid.h"
 #include "lib/hw/arch.h"
 
@@ -8,8 +8,7 @@
 #define P2M BIT(PAGE_2M)
 #define P1G BIT(PAGE_1G)
 
-/* Intel's leaf 4 and AMD's 0x8000001d have one layout. */
-static void read_caches(struct cpu *cpu, uint32_t leaf)
+struct cpuid cpuid_data_cache(uint32_t leaf, unsigned level)
 {
     enum {
         CACHE_NONE,
@@ -19,16 +18,27 @@ static void read_caches(struct cpu *cpu, uint32_t leaf)
 
     for (uint32_t i = 0; i < MOST_SUBLEAVES; i++) {
         struct cpuid entry = cpuid(leaf, i);
-        u64 type = field_get(BITS(4, 0), entry.eax), level = field_get(BITS(7, 5), entry.eax);
+        u64 type = field_get(BITS(4, 0), entry.eax);
+
+        if (type == CACHE_NONE)
+            break;
+        if (type != CACHE_INSTRUCTION && field_get(BITS(7, 5), entry.eax) == level)
+            return entry;
+    }
+    return (struct cpuid){0};
+}
+
+static void read_caches(struct cpu *cpu, uint32_t leaf)
+{
+    for (unsigned level = 0; level < CACHE_LEVELS; level++) {
+        struct cpuid entry = cpuid_data_cache(leaf, level + 1);
         u64 line = field_get(BITS(11, 0), entry.ebx) + 1,
             ways = field_get(BITS(31, 22), entry.ebx) + 1;
         u64 partitions = field_get(BITS(21, 12), entry.ebx) + 1;
 
-        if (type == CACHE_NONE)
-            break;
-        if (type != CACHE_INSTRUCTION && level >= 1 && level <= CACHE_LEVELS)
-            cpu->caches[level - 1] = (struct cache){line * partitions * ways * (entry.ecx + 1ULL),
-                                                    (unsigned)line, (unsigned)ways};
+        if (entry.eax)
+            cpu->caches[level] = (struct cache){line * partitions * ways * (entry.ecx + 1ULL),
+                                                (unsigned)line, (unsigned)ways};
     }
 }
 
@@ -37,26 +47,16 @@ static const struct descriptor {
     uint8_t code, sizes;
     struct tlb entries;
 } descriptors[] = {
-    {0x03, P4K, {.loads = 64}},
-    {0x50, P4K | P2M, {.fetches = 64}},
-    {0x51, P4K | P2M, {.fetches = 128}},
-    {0x52, P4K | P2M, {.fetches = 256}},
-    {0x55, P2M, {.fetches = 7}},
-    {0x5a, P2M, {.loads = 32}},
-    {0x5b, P4K | P2M, {.loads = 64}},
-    {0x5c, P4K | P2M, {.loads = 128}},
-    {0x5d, P4K | P2M, {.loads = 256}},
-    {0x61, P4K, {.fetches = 48}},
-    {0x63, P2M, {.loads = 32}},
-    {0x63, P1G, {.loads = 4}},
-    {0x76, P2M, {.fetches = 8}},
-    {0xb2, P4K, {.fetches = 64}},
-    {0xb5, P4K, {.fetches = 64}},
-    {0xb6, P4K, {.fetches = 128}},
-    {0xc1, P4K | P2M, {.second = 1024}},
-    {0xc3, P4K | P2M, {.second = 1536}},
-    {0xc3, P1G, {.second = 16}},
-    {0xc4, P2M, {.loads = 32}},
+    {0x03, P4K, {.loads = 64}},          {0x50, P4K | P2M, {.fetches = 64}},
+    {0x51, P4K | P2M, {.fetches = 128}}, {0x52, P4K | P2M, {.fetches = 256}},
+    {0x55, P2M, {.fetches = 7}},         {0x5a, P2M, {.loads = 32}},
+    {0x5b, P4K | P2M, {.loads = 64}},    {0x5c, P4K | P2M, {.loads = 128}},
+    {0x5d, P4K | P2M, {.loads = 256}},   {0x61, P4K, {.fetches = 48}},
+    {0x63, P2M, {.loads = 32}},          {0x63, P1G, {.loads = 4}},
+    {0x76, P2M, {.fetches = 8}},         {0xb2, P4K, {.fetches = 64}},
+    {0xb5, P4K, {.fetches = 64}},        {0xb6, P4K, {.fetches = 128}},
+    {0xc1, P4K | P2M, {.second = 1024}}, {0xc3, P4K | P2M, {.second = 1536}},
+    {0xc3, P1G, {.second = 16}},         {0xc4, P2M, {.loads = 32}},
     {0xca, P4K, {.second = 512}},
 };
 

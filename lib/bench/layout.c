@@ -38,8 +38,8 @@ struct tlb_reach tlb_reach(const struct cpu *cpu, enum page_size page, enum acce
 
     if (access != ACCESS_FETCH)
         return (struct tlb_reach){access == ACCESS_STORE ? tlb->stores : tlb->loads, tlb->second};
-    return (struct tlb_reach){tlb->fetches,
-                              cpu->tlbs[PAGE_4K].second_fetches ? tlb->second_fetches : tlb->second};
+    return (struct tlb_reach){tlb->fetches, cpu->tlbs[PAGE_4K].second_fetches ? tlb->second_fetches
+                                                                              : tlb->second};
 }
 
 const char *tlb_access_name(enum access access)

@@ -20,11 +20,14 @@ struct layout {
     /* These run inside a job: once, and before each run. */
     void (*build)(struct workload *workload);
     void (*refresh)(struct workload *workload, size_t iterations);
+    /* This runs on the partner, with the workload, when `refresh` asks. */
+    void (*serve)(void *workload);
     struct size_operand size;
     bool local; /* its scratch memory should lie in a known socket */
 };
 
-extern const struct layout pattern_layout, tlb_layout, cache_layout, flushed_layout, walks_layout;
+extern const struct layout pattern_layout, tlb_layout, cache_layout, flushed_layout, walks_layout,
+    placed_layout;
 
 /* States a sum of built-in quantities. With true LRU, what happens at all happens every time. */
 void planner_expect(const struct planner *planner, const char *sum, rate_t low, rate_t high,

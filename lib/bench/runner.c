@@ -87,7 +87,7 @@ bool runner_job(struct runner *runner, unsigned cpu, void (*work)(void *), void 
 {
     struct runner_job job = {runner, work, .argument = argument};
 
-    return job_run(cpu, enter, &job) && job_check(cpu, job.fault) &&
+    return job_run_beside(runner->partner, cpu, enter, &job) && job_check(cpu, job.fault) &&
            (!job.obstacle || cannot_measure("cannot run the code: %s", job.obstacle));
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/hw/arch.h"
+#include "lib/hw/partner.h"
 #include "lib/hw/snippet.h"
 
 #define LIMIT_ROUTINE (32 * MIB) /* a POWER branch reaches no further */
@@ -83,6 +84,7 @@ struct runner {
     bool writable;               /* the code may store to itself */
     const struct region *region; /* from arch_map(), or NULL; it may change between jobs */
     struct bytes scratch;        /* page-aligned memory of the kit's that the code may use too */
+    struct partner *partner;     /* runs beside each job, or NULL */
 
     uintptr_t scratch_address;      /* where the code sees that */
     struct run_registers registers; /* at first a count of 0, and the middles of three areas */

@@ -12,6 +12,7 @@ static const struct layout *const layouts[LAYOUTS] = {
     [LAYOUT_AREAS] = &areas_layout,     [LAYOUT_PATTERN] = &pattern_layout,
     [LAYOUT_TLB] = &tlb_layout,         [LAYOUT_CACHE] = &cache_layout,
     [LAYOUT_FLUSHED] = &flushed_layout, [LAYOUT_WALKS] = &walks_layout,
+    [LAYOUT_PLACED] = &placed_layout,
 };
 
 static const struct layout *layout_of(const struct workload *workload)
@@ -35,11 +36,17 @@ static void choose_copies(struct workload *workload)
         workload->copies[slot] = benchmark->loops ? !slot : copies << slot;
 }
 
+/* Privileged code gets the guards too, for its own interrupt table and a deadline. */
+static bool is_guarded(const struct benchmark *benchmark)
+{
+    return !benchmark->builtin || benchmark->privileged;
+}
+
 /* What stops it, whatever its layout. */
 static struct skip obstacle(struct arena *arena, const struct benchmark *benchmark,
                             const struct cpu *cpu)
 {
-    const char *reason = runner_obstacle(!benchmark->builtin);
+    const char *reason = runner_obstacle(is_guarded(benchmark));
     u64 lacking = benchmark->needs & ~cpu->features;
 
     if (!benchmark_exists(benchmark))
@@ -47,6 +54,8 @@ static struct skip obstacle(struct arena *arena, const struct benchmark *benchma
     if (lacking)
         return (struct skip){format(arena, "the CPU lacks %s", arch_features[lowest_bit(lacking)]),
                              .for_good = true};
+    if (benchmark->privileged && !runner_is_privileged())
+        return (struct skip){"a process cannot run privileged code", .for_good = true};
     for (enum part part = 0; part < PARTS && !reason; part++)
         reason = code_check(benchmark->snippet.parts[part]);
     return (struct skip){.reason = reason};
@@ -58,7 +67,8 @@ void workload_plan(struct arena *arena, struct workload *workload,
     const struct benchmark *benchmark = workload->benchmark;
     struct skip general = obstacle(arena, benchmark, cpu);
 
-    workload->expectation = (struct expectation){quantities, .builtin = benchmark->builtin};
+    workload->expectation =
+        (struct expectation){quantities, .builtin = benchmark->builtin && !benchmark->open};
     workload->prefetchers_off &= !benchmark->prefetchers;
     workload->random = workload->seed;
     workload->line = MAX(cpu->caches[LEVEL_1].line, 64);
@@ -103,7 +113,7 @@ static const char *open_runner(struct arena *arena, struct workload *workload, u
 
     *runner = (struct runner){
         arena,
-        .guarded = !benchmark->builtin,
+        .guarded = is_guarded(benchmark),
         .timeout_ms = workload->timeout_ms,
         .writable = benchmark->writable,
         .region = workload->region.pages ? &workload->region : NULL,
@@ -124,12 +134,60 @@ static void build(void *argument)
     layout_of(argument)->build(argument);
 }
 
+/* Returns NULL, or why it cannot run. */
+static const char *start_partner(struct arena *arena, struct workload *workload, unsigned cpu)
+{
+    struct partner *partner = arena_try_pages(arena, PLATFORM_PAGE, PLATFORM_PAGE);
+
+    if (!partner)
+        return "there is not enough free memory";
+    *partner = (struct partner){
+        cpu, layout_of(workload)->serve, workload,
+        .contended = workload->benchmark->state == STATE_CONTENDED ? workload->scratch : NULL};
+    workload->runner->partner = partner;
+    return partner_obstacle(partner, workload->cpu);
+}
+
+/* With one socket all memory is local, and a peer's lines do not come from memory. */
+static bool lacks_home(const struct workload *workload)
+{
+    unsigned other;
+
+    return workload->benchmark->layout == LAYOUT_PLACED && !workload->local &&
+           workload->benchmark->partner != PARTNER_PEER &&
+           partner_find(workload->cpu, PARTNER_REMOTE, &other);
+}
+
+static struct skip open_all(struct arena *arena, struct workload *workload, unsigned memory_cpu)
+{
+    static const char *const missing[] = {
+        [PARTNER_PEER] = "no other core that shares L3, and not L2, is within reach",
+        [PARTNER_NEIGHBOUR] = "no core with another L3 of this socket is within reach",
+        [PARTNER_REMOTE] = "no CPU of another socket is within reach",
+    };
+    enum partner_kind kind = workload->benchmark->partner;
+    unsigned partner = 0;
+
+    if (kind && !partner_find(workload->cpu, kind, &partner))
+        return (struct skip){missing[kind], .for_good = true};
+
+    const char *reason =
+        open_runner(arena, workload, kind == PARTNER_REMOTE ? partner : memory_cpu);
+    if (reason)
+        return (struct skip){.reason = reason};
+    if (lacks_home(workload))
+        reason = "no free memory is known to lie in that socket";
+    else if (kind)
+        reason = start_partner(arena, workload, partner);
+    return (struct skip){reason, .for_good = reason};
+}
+
 bool workload_load(struct arena *arena, struct workload *workload, unsigned cpu,
                    unsigned memory_cpu)
 {
     workload->cpu = cpu;
     if (!workload->skip.reason)
-        workload->skip.reason = open_runner(arena, workload, memory_cpu);
+        workload->skip = open_all(arena, workload, memory_cpu);
     if (workload->skip.reason)
         return true;
     workload->registers = workload->runner->registers;
@@ -140,6 +198,7 @@ void workload_prepare(struct workload *workload, size_t iterations)
 {
     const struct layout *layout = layout_of(workload);
 
+    workload->iterations = iterations;
     if (!layout->build)
         workload->registers = workload->runner->registers;
     if (layout->refresh)

@@ -36,6 +36,7 @@ struct workload {
     bool local;   /* that is known to lie in the memory of the socket that was asked for */
     bool started; /* it has had its one-time init and its first warm-up */
     u64 random;
+    size_t iterations; /* of the next run */
 };
 
 void workload_plan(struct arena *arena, struct workload *workload,

@@ -76,6 +76,9 @@ struct gate {
     u64 *before_stop;
 };
 
+/* For each round of a loop that waits for another CPU. A partner may call it too. */
+void arch_relax(void);
+
 /* These three are for inside runner_job(). */
 
 /*

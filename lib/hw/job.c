@@ -129,8 +129,14 @@ bool job_check(unsigned cpu, fault_t fault)
 
 bool job_run(unsigned cpu, void (*work)(void *), void *argument)
 {
+    return job_run_beside(NULL, cpu, work, argument);
+}
+
+bool job_run_beside(struct partner *partner, unsigned cpu, void (*work)(void *), void *argument)
+{
     struct job job = {work, argument, 0};
-    const char *obstacle = platform_run_on(cpu, enter, &job);
+    const char *obstacle = partner ? partner_run(partner, (struct task){cpu, enter, &job})
+                                   : platform_run_on(cpu, enter, &job);
 
     emit_trace(cpu);
     if (obstacle)

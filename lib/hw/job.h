@@ -7,9 +7,13 @@
 #pragma once
 
 #include "lib/hw/arch.h"
+#include "lib/hw/partner.h"
 
 /* False, with an error reported, if the job could not run or faulted. */
 bool job_run(unsigned cpu, void (*work)(void *), void *argument);
+
+/* The same, with a partner running beside it unless that is NULL. */
+bool job_run_beside(struct partner *partner, unsigned cpu, void (*work)(void *), void *argument);
 
 /* After a job: reports a fault that arch_try() caught in it, and returns whether there was none. */
 bool job_check(unsigned cpu, fault_t fault);

@@ -3,11 +3,17 @@
 
 #include "lib/base/arena.h"
 
+#define NO_CACHE UINT32_MAX
+
 struct cpu_location {
     uint32_t id; /* by which firmware's tables know the CPU */
     unsigned socket;
-    unsigned cores; /* in that socket */
+    unsigned cores;        /* in that socket */
+    uint32_t core, l2, l3; /* CPUs that share one have the same number; a cache may be NO_CACHE */
 };
+
+/* Inside a job: where this CPU is. Only an architecture with more than one in reach defines it. */
+void arch_locate(struct cpu_location *cpu);
 
 struct socket_services {
     /* Inside a job: where this CPU is. */

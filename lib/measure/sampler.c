@@ -128,7 +128,7 @@ static bool run_stage(const struct stage *stage, struct arena *arena, bool user_
     if (workload->prefetchers_off)
         program_stop_prefetchers(&near, &target->pmu);
     encode_stage(stage, counting);
-    if (!is_wanted(stage, counting, user_mode))
+    if (!is_wanted(stage, counting, user_mode) || (user_mode && workload->benchmark->privileged))
         return true;
     if (plan->topology) {
         watch_for_smis(&target->pmu, &near);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/hw/cpu.h"
+#include "lib/hw/partner.h"
 #include "lib/hw/snippet.h"
 #include "lib/tables/quantity.h"
 
@@ -34,7 +35,8 @@ static inline bool statement_is_of_sum(const struct statement *statement)
     return statement->sum.count > 1 && statement->range.high && statement->range.high != UNBOUNDED;
 }
 
-/* The values of the fields `layout`, `level`, `access` and `for`. lib/bench has the layouts. */
+/* The values of the fields `layout`, `level`, `access`, `state` and `for`. lib/bench has the
+ * layouts. */
 enum layout_kind {
     LAYOUT_AREAS,
     LAYOUT_PATTERN,
@@ -42,6 +44,7 @@ enum layout_kind {
     LAYOUT_CACHE,
     LAYOUT_FLUSHED,
     LAYOUT_WALKS,
+    LAYOUT_PLACED,
     LAYOUTS,
 };
 
@@ -60,6 +63,13 @@ enum access {
     ACCESS_FETCH,
     ACCESS_RUN,   /* a load from each line of a step */
     ACCESS_OTHER, /* the `expect` lines say what becomes of it */
+};
+
+/* What a partner does with the lines. */
+enum line_state {
+    STATE_CLEAN,
+    STATE_MODIFIED,
+    STATE_CONTENDED, /* it leaves them flushed, and keeps storing to one more */
 };
 
 /* The events that it is run for, besides those that claim what it causes. */
@@ -81,6 +91,8 @@ struct benchmark {
     bool loops;       /* the code is itself a loop over the count register */
     bool writable;    /* it stores to itself */
     bool prefetchers; /* they stay on for it */
+    bool privileged;  /* it runs only in the kernel's mode */
+    bool open;        /* the defaults of built-in quantities do not speak for it */
     bool builtin;
 
     enum layout_kind layout;
@@ -91,6 +103,8 @@ struct benchmark {
     u64 step;          /* bytes from one iteration's line to the next */
     struct bytes fill; /* code at the start of each line */
     bool remote;       /* its memory is in another socket than its CPU */
+    enum partner_kind partner;
+    enum line_state state;
 
     struct place place;
     unsigned source;

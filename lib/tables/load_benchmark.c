@@ -28,7 +28,7 @@ static const struct field_spec benchmark_specs[] = {
     {"like", AS_TEXT, LINE(like)},
     {"loops", AS_FLAG, BENCHMARK(loops)},
     {"layout", AS_CHOICE, BENCHMARK(layout),
-     NAMES("areas", "pattern", "tlb", "cache", "flushed", "walks")},
+     NAMES("areas", "pattern", "tlb", "cache", "flushed", "walks", "placed")},
     {"page", AS_CHOICE, BENCHMARK(page), .names = page_names},
     {"level", AS_CHOICE, BENCHMARK(level), NAMES("1", "2", "3", "beyond")},
     {"access", AS_CHOICE, BENCHMARK(access),
@@ -37,10 +37,14 @@ static const struct field_spec benchmark_specs[] = {
     {"step", AS_NUMBER, BENCHMARK(step), .limit = LIMIT_STEP + 1},
     {"fill", AS_TEXT, LINE(fill)},
     {"remote", AS_FLAG, BENCHMARK(remote)},
+    {"partner", AS_CHOICE, BENCHMARK(partner), NAMES("none", "peer", "neighbour", "remote")},
+    {"state", AS_CHOICE, BENCHMARK(state), NAMES("clean", "modified", "contended")},
     {"for", AS_CHOICE, BENCHMARK(audience), NAMES("any", "core", "uncore", "failures", "kit")},
     {"needs", AS_FEATURES, BENCHMARK(needs), .names = arch_features},
     {"writable", AS_FLAG, BENCHMARK(writable)},
     {"prefetchers", AS_FLAG, BENCHMARK(prefetchers)},
+    {"privileged", AS_FLAG, BENCHMARK(privileged)},
+    {"open", AS_FLAG, BENCHMARK(open)},
     CODE_FIELDS(PART_INIT, "_init"),
     CODE_FIELDS(PART_LATE_INIT, "_late_init"),
     CODE_FIELDS(PART_ONE_TIME_INIT, "_one_time_init"),
@@ -79,8 +83,9 @@ static bool check_layout_fields(const struct loader *loader, enum layout_kind la
         {"ones", "pattern", BIT(LAYOUT_PATTERN)},
         {"page", "tlb", BIT(LAYOUT_TLB)},
         {"level", "tlb or cache", BIT(LAYOUT_TLB) | BIT(LAYOUT_CACHE)},
-        {"access", "tlb, cache or flushed",
-         BIT(LAYOUT_TLB) | BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
+        {"access", "tlb, cache, flushed or placed",
+         BIT(LAYOUT_TLB) | BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED) | BIT(LAYOUT_PLACED)},
+        {"state", "placed", BIT(LAYOUT_PLACED)},
         {"step", "cache or flushed", BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
         {"fill", "tlb, cache or flushed",
          BIT(LAYOUT_TLB) | BIT(LAYOUT_CACHE) | BIT(LAYOUT_FLUSHED)},
@@ -93,6 +98,20 @@ static bool check_layout_fields(const struct loader *loader, enum layout_kind la
     return true;
 }
 
+static bool check_placement(const struct benchmark *benchmark)
+{
+    if (benchmark->layout != LAYOUT_PLACED)
+        return !benchmark->partner || bad_input("field 'partner': it goes with layout=placed");
+    if (benchmark->access > ACCESS_STORE)
+        return bad_input("the layout 'placed' takes access=load or store");
+    if (benchmark->state != STATE_CLEAN && !benchmark->partner)
+        return bad_input("field 'state': it needs a 'partner'");
+    if (benchmark->remote && benchmark->partner)
+        return bad_input(
+            "'remote' does not go with 'partner'; the lines lie in the partner's socket");
+    return true;
+}
+
 static bool check_layout(const struct benchmark *benchmark)
 {
     if (benchmark->ones > RATE_ONE || benchmark->ones % (RATE_ONE / 8))
@@ -102,17 +121,22 @@ static bool check_layout(const struct benchmark *benchmark)
     if (benchmark->fill.size > 64)
         return bad_input("field 'fill': it has at most 64 bytes");
     if (benchmark->layout == LAYOUT_TLB &&
-        (benchmark->level == LEVEL_3 || (benchmark->access > ACCESS_STORE && benchmark->access != ACCESS_FETCH)))
-        return bad_input("the layout 'tlb' takes level=1, 2 or beyond, and access=load, store or fetch");
+        (benchmark->level == LEVEL_3 ||
+         (benchmark->access > ACCESS_STORE && benchmark->access != ACCESS_FETCH)))
+        return bad_input(
+            "the layout 'tlb' takes level=1, 2 or beyond, and access=load, store or fetch");
     if (benchmark->layout == LAYOUT_TLB && benchmark->fill.size > sizeof(void *))
-        return bad_input("field 'fill': with layout=tlb it has at most %u bytes", (unsigned)sizeof(void *));
+        return bad_input("field 'fill': with layout=tlb it has at most %u bytes",
+                         (unsigned)sizeof(void *));
     if (benchmark->layout == LAYOUT_CACHE && bit_count(benchmark->step) > 1)
         return bad_input("with layout=cache, 'step' is a power of two");
     if (benchmark->access == ACCESS_FETCH && !benchmark->fill.size)
         return bad_input("access=fetch needs 'fill', the code at the start of each line");
-    return !benchmark->remote ||
+    if (!check_placement(benchmark))
+        return false;
+    return !benchmark->remote || benchmark->layout == LAYOUT_PLACED ||
            (benchmark->layout == LAYOUT_FLUSHED && benchmark->access != ACCESS_FETCH) ||
-           bad_input("'remote' goes with layout=flushed, and not with access=fetch");
+           bad_input("'remote' goes with layout=flushed or placed, and not with access=fetch");
 }
 
 /* `like` gives the other fields their defaults, so it is read before them. */

@@ -34,7 +34,8 @@ void vector_state_init(struct arena *arena, struct vector_state *state, u64 comp
     uint8_t *areas = ARENA_NEW(arena, uint8_t, 3 * AREA_BYTES + AREA_ALIGNMENT);
 
     areas += -(uintptr_t)areas % AREA_ALIGNMENT;
-    *state = (struct vector_state){areas, areas + AREA_BYTES, areas + 2 * (size_t)AREA_BYTES, components};
+    *state = (struct vector_state){areas, areas + AREA_BYTES, areas + 2 * (size_t)AREA_BYTES,
+                                   components};
     *(struct legacy_area *)state->own = *(struct legacy_area *)state->initial =
         (struct legacy_area){.fcw = 0x37f, .mxcsr = 0x1f80};
 }

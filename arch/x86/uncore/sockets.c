@@ -1,31 +1,17 @@
-/* Sockets by CPUID, and their memory by ACPI's SRAT table. */
+/* The memory of each socket, by ACPI's SRAT table. */
 #include "lib/hw/sockets.h"
 
-#include "arch/x86/cpuid.h"
 #include "arch/x86/mtrr.h"
 #include "lib/firmware/acpi.h"
 #include "lib/hw/frontend.h"
 
-#define LEAF_TOPOLOGY 0xb
-#define LEAST_FRAME   (2 * MIB)
+#define LEAST_FRAME (2 * MIB)
 
 /* The argument of is_local(), which as a callback can take none. */
 static struct {
     struct bytes srat;
     uint32_t apic_id;
 } wanted;
-
-static void locate(struct cpu_location *cpu)
-{
-    struct cpuid threads = cpuid(LEAF_TOPOLOGY, 0), cores = cpuid(LEAF_TOPOLOGY, 1);
-    unsigned in_core = (uint16_t)threads.ebx, in_socket = (uint16_t)cores.ebx;
-
-    /* Every part that has boxes has this leaf. */
-    *cpu = (struct cpu_location){.id = cpuid(1, 0).ebx >> 24};
-    if (in_core)
-        *cpu = (struct cpu_location){threads.edx, threads.edx >> field_get(BITS(4, 0), cores.eax),
-                                     in_socket / in_core};
-}
 
 static bool is_local(u64 start, u64 size)
 {
@@ -42,4 +28,4 @@ static void *alloc_local(const struct cpu_location *cpu, size_t bytes)
                             : NULL;
 }
 
-const struct socket_services arch_socket_services = {locate, alloc_local};
+const struct socket_services arch_socket_services = {arch_locate, alloc_local};

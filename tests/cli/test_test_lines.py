@@ -123,7 +123,7 @@ OTHER_MISTAKES = [
     ("cache l1 line=0", "field 'line': it is a power of two"),
     ("cache l2 victim", "only L3"),
     ("tlb 8k loads=1", "unknown page size: '8k'"),
-    ("tlb 4k", "expected loads=, stores= or second="),
+    ("tlb 4k", "expected loads=, stores=, second=, fetches="),
     ("tlb 4k load=64", "did you mean 'loads'?"),
     ("tlb 4k loads=65536", "the most is 65535"),
     ("arch", "expected 'arch NAME'"),

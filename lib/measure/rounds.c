@@ -54,7 +54,7 @@ static struct routine routine_for(const struct rounds *rounds, struct run_length
 {
     return (struct routine){&rounds->sampling->workload->benchmark->snippet, length.copies,
                             length.loop_count, .user = rounds->user_mode,
-                            .window.sampled = rounds->sampled};
+                            .window = {.sampled = rounds->sampled, .timed = rounds->timed}};
 }
 
 static void run_idle(struct rounds *rounds, struct routine routine, size_t iterations)
@@ -145,6 +145,9 @@ static bool take_count(struct rounds *rounds, size_t round)
     for (size_t piece = 0; piece < rounds->sampling->pieces && !rounds->disturbed; piece++) {
         if (!run_once(rounds))
             return false;
+        if (rounds->timed)
+            rounds->series[executor->program->reads.count].counts[rounds->point][round] =
+                (s64)(readings[1] - readings[0]);
         for (size_t i = 0; i < executor->program->reads.count; i++) {
             const struct reg_read *read = &executor->program->reads.at[i];
             u64 count = rounds->sampled ? readings[1] - readings[0] : executor->counts[i];
@@ -240,8 +243,8 @@ bool rounds_take(struct rounds *rounds)
     const struct sampling *sampling = rounds->sampling;
     const struct program *program = rounds->counting->executor.program;
 
-    rounds->series = ARENA_NEW(program->arena, struct series, program->reads.count);
-    for (size_t i = 0; i < program->reads.count; i++) {
+    rounds->series = ARENA_NEW(program->arena, struct series, program->reads.count + 1);
+    for (size_t i = 0; i < program->reads.count + rounds->timed; i++) {
         for (unsigned point = 0; point < sampling->points; point++)
             rounds->series[i].counts[point] = ARENA_NEW(program->arena, s64, sampling->rounds);
     }

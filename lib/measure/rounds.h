@@ -13,9 +13,9 @@ struct rounds {
     struct trial *around[2];
     struct trial *counting; /* whichever has the counters; the others watch for SMIs */
     const struct reg *sampled;
-    bool user_mode;
+    bool user_mode, timed;
 
-    struct series *series; /* for each read of the program that has the counters */
+    struct series *series; /* for each read of the program that has the counters, then the clock */
     size_t taken;          /* rounds */
     struct routine routines[MAX_ROUTINES];
     unsigned point; /* the length at hand */

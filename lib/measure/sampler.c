@@ -83,6 +83,32 @@ bool sampler_run_program(struct sampler *sampler, const struct program *program,
     return take(rounds, NULL);
 }
 
+bool sampler_run_clock(struct sampler *sampler, const struct sampling *sampling)
+{
+    const struct target *target = sampler->target;
+    struct workload *workload = sampling->workload;
+    struct arena arena = {0};
+    struct program program = {.arena = &arena};
+    struct rounds *rounds = ARENA_NEW(&arena, struct rounds, 1);
+
+    if (workload->prefetchers_off)
+        program_stop_prefetchers(&program, &target->pmu);
+    if (!target->no_pmu && !target->pmu.borrowed)
+        watch_for_smis(&target->pmu, &program);
+    *rounds = (struct rounds){sampler, sampling,
+                              trial_new(target, &program, workload->runner, workload->cpu),
+                              .timed = true};
+    rounds->counting = rounds->trial;
+
+    bool good = take(rounds, NULL);
+    if (good) {
+        rounds->series[program.reads.count].rounds = rounds->taken;
+        sampling->collect(sampling, 0, &rounds->series[program.reads.count]);
+    }
+    arena_release(&arena);
+    return good;
+}
+
 /* One pass of the parts that lie in one socket. */
 struct stage {
     struct sampler *sampler;

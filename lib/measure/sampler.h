@@ -62,6 +62,9 @@ bool sampler_run(struct sampler *sampler, const struct plan *plan, const struct 
 bool sampler_run_program(struct sampler *sampler, const struct program *program,
                          const struct reg *sampled, const struct sampling *sampling);
 
+/* The same with no counters: the one reading is of the TSC or time base. It takes one piece. */
+bool sampler_run_clock(struct sampler *sampler, const struct sampling *sampling);
+
 /* Whether the kit can switch this PMU's prefetchers off. */
 bool can_stop_prefetchers(const struct pmu *pmu);
 

@@ -149,7 +149,7 @@ bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct wor
     struct sampling sampling = {workload,
                                 .points = POINTS,
                                 .rounds = method.rounds,
-                                .pieces = count_pieces(plan, method.iterations),
+                                .pieces = plan ? count_pieces(plan, method.iterations) : 1,
                                 .warm_ups = 2,
                                 .wanted = method.wanted,
                                 .collect = collect,
@@ -162,5 +162,5 @@ bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct wor
         sampling.lengths[point] = loops ? (struct run_length){1, 0, n << point}
                                         : (struct run_length){workload->copies[point],
                                                               n / workload->copies[0], n << point};
-    return sampler_run(sampler, plan, &sampling);
+    return plan ? sampler_run(sampler, plan, &sampling) : sampler_run_clock(sampler, &sampling);
 }

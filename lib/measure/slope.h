@@ -69,6 +69,6 @@ bool slopes_load(const struct sampler *sampler, struct arena *arena, struct work
 struct workload *slopes_load_own(const struct sampler *sampler, struct arena *arena,
                                  const char *name, struct method method);
 
-/* Leaves a slope for each of the plan's readings. */
+/* Leaves a slope for each of the plan's readings. With no plan, the one slope is the clock's. */
 bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct workload *workload,
                     struct method method, struct slope *slopes);

@@ -77,6 +77,11 @@ char *format(struct arena *arena, const char *pattern, ...)
     return buffer_text(&buffer);
 }
 
+void format_into(char *text, size_t size, const char *pattern, va_list arguments)
+{
+    stbsp_vsnprintf(text, (int)size, pattern, arguments);
+}
+
 const char *format_rate(struct arena *arena, rate_t rate, unsigned decimals)
 {
     rate_t step = RATE_ONE;

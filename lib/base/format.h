@@ -24,6 +24,9 @@ char *buffer_text(struct buffer *buffer);
 
 char *format(struct arena *arena, const char *pattern, ...) PRINTF(2);
 
+/* With no arena. What does not fit is cut off. */
+void format_into(char *text, size_t size, const char *pattern, va_list arguments);
+
 /* With at most `decimals` places (up to 6), and no trailing zeros. */
 const char *format_rate(struct arena *arena, rate_t rate, unsigned decimals);
 const char *format_set(struct arena *arena, u64 set);    /* "0-3,6" */

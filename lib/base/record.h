@@ -6,6 +6,7 @@
 
 #include "lib/base/format.h"
 #include "lib/base/platform.h"
+#include "lib/base/real.h"
 
 struct field {
     const char *key;
@@ -17,9 +18,11 @@ struct field {
         FIELD_HEX,
         FIELD_FLAG,
         FIELD_RATE,
+        FIELD_REAL,
         FIELD_RATES,
         FIELD_TEXTS,
     } kind;
+    int exponent; /* of a real, whose digits are in `number` */
     const char *text;
     s64 number; /* the value of any scalar, or the length of a list */
     const rate_t *rates;
@@ -35,6 +38,15 @@ struct field {
     ((struct field){name, FIELD_RATES, .number = (s64)(count), .rates = (values)})
 #define TEXTS(name, values, count)                                                                 \
     ((struct field){name, FIELD_TEXTS, .number = (s64)(count), .texts = (values)})
+
+/* An undefined value is null. */
+static inline struct field real_field(const char *key, struct real value)
+{
+    return (struct field){key, value.undefined ? FIELD_NULL : FIELD_REAL, value.exponent,
+                          .number = value.digits};
+}
+
+#define REAL(name, value) real_field(name, value)
 
 static inline struct field only_if(bool present, struct field field)
 {

@@ -59,6 +59,9 @@ static void add_value(struct buffer *out, const struct field *field)
     case FIELD_RATE:
         buffer_puts(out, format_rate(out->arena, field->number, 6));
         break;
+    case FIELD_REAL:
+        buffer_puts(out, format_real(out->arena, real_scaled(field->number, field->exponent), 12));
+        break;
     case FIELD_RATES:
     case FIELD_TEXTS:
         buffer_puts(out, "[");

@@ -46,6 +46,8 @@ static const char *field_text(struct arena *arena, const struct field *field)
         return field->number ? "yes" : "no";
     case FIELD_RATE:
         return format_rate(arena, field->number, 3);
+    case FIELD_REAL:
+        return format_real(arena, real_scaled(field->number, field->exponent), 4);
     case FIELD_TEXTS:
         return list_text(arena, field);
     default:

@@ -11,6 +11,7 @@ static enum status gravest, in_scope;
 static struct place here;
 static size_t errors;
 static bool linting, holding;
+static char last_held[256];
 
 void status_raise(enum status status)
 {
@@ -64,8 +65,10 @@ static void report(const struct view *view, enum status status, const char *patt
     struct buffer message = {.arena = &scratch};
     bool placed = status != STATUS_OK && here.file;
 
-    if (holding)
+    if (holding) {
+        format_into(last_held, sizeof(last_held), pattern, arguments);
         return;
+    }
     buffer_vprintf(&message, pattern, arguments);
     EMIT(view, TEXT("message", buffer_text(&message)), only_if(placed, TEXT("file", here.file)),
          only_if(placed, NUMBER("line", here.line)),
@@ -101,6 +104,11 @@ void errors_hold(bool hold)
 bool errors_are_held(void)
 {
     return holding;
+}
+
+const char *error_last_held(void)
+{
+    return last_held;
 }
 
 bool bad_input(const char *pattern, ...)

@@ -43,6 +43,9 @@ void bad_input_is_finding(bool finding);
 void errors_hold(bool hold);
 bool errors_are_held(void);
 
+/* The start of the last message that was dropped so. */
+const char *error_last_held(void);
+
 /* These leave the status alone. */
 void warn(const char *pattern, ...) PRINTF(1);
 void note(const char *pattern, ...) PRINTF(1);

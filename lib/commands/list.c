@@ -1,6 +1,6 @@
 #include "lib/base/text.h"
 #include "lib/commands/list_coverage.h"
-#include "lib/judge/grade.h"
+#include "lib/judge/formula.h"
 #include "lib/tables/box_names.h"
 #include "lib/tables/syntax.h"
 #include "lib/tables/terms.h"
@@ -13,6 +13,10 @@ static const struct view event_view = {
 };
 static const struct view graded_view = {
     "event", "{name<42} {grade<12} {description}[ (unsupported: {unsupported})]", .table = true};
+static const struct view formula_view = {
+    "formula",
+    "{name<42} {grade<12} {description}[ (weakest: {weakest})][ (unsupported: {unsupported})]",
+    .table = true};
 static const struct view benchmark_view = {"benchmark", "{name<21} {operand<8} {description}",
                                            .table = true};
 static const struct view quantity_view = {"quantity", "{name<24} {family<12} {description}",
@@ -166,6 +170,48 @@ static void list_unjudged(struct context *context, const char *pattern)
         list_matches(context, pattern, grader_new(context->arena, &context->target));
 }
 
+static void emit_formula(const struct formula *formula)
+{
+    const struct metric *metric = formula->metric;
+    struct arena arena = {0};
+    group_list groups = metric_groups(&arena, metric);
+    VEC(const char *) events = {0};
+
+    vec_for_each (input, &formula->inputs) {
+        if ((*input)->kind == INPUT_EVENT)
+            vec_push(&arena, &events, (*input)->request.text);
+    }
+    EMIT(&formula_view, TEXT("name", metric->name), TEXT("expression", metric->expression),
+         REAL("scale", metric->scale), TEXT("unit", metric->unit),
+         TEXTS("groups", groups.at, groups.count), TEXTS("events", events.at, events.count),
+         TEXT("grade", formula_grade_name(formula)),
+         TEXT("weakest", formula->weakest ? formula->weakest->request.text : NULL),
+         TEXT("unsupported", formula->obstacle), TEXT("description", metric->desc));
+    arena_release(&arena);
+}
+
+static void list_metrics(struct context *context, const char *pattern)
+{
+    const char *glob = glob_for(context->arena, pattern);
+    struct formula_book *book = context_open_target(context, NEED_TABLES)
+                                    ? formula_book_open(context->arena, &context->target)
+                                    : NULL;
+    bool matched = false;
+
+    if (!book)
+        return;
+    vec_for_each (metric, &formula_book_metrics(book)->list) {
+        if (metric_matches(metric, glob)) {
+            emit_formula(formula_of(book, metric));
+            matched = true;
+        }
+    }
+    if (!matched && pattern)
+        metrics_report_no_match(context->arena, formula_book_metrics(book), pattern);
+    else if (!matched)
+        note("no catalogue or table gives this model any metrics");
+}
+
 static void run(struct context *context)
 {
     static const struct subject {
@@ -178,6 +224,7 @@ static void run(struct context *context)
         {"models", .list = list_models},
         {"coverage", .list = list_coverage},
         {"unjudged", .list_matching = list_unjudged},
+        {"metrics", .list_matching = list_metrics},
     };
     const word_list *operands = &context->operands;
     const char *first = operands->count ? operands->at[0] : NULL;
@@ -198,8 +245,8 @@ static void run(struct context *context)
 
 const struct command list_command = {
     .name = "list",
-    .operands = "[unjudged] [PATTERN] | coverage | benchmarks | quantities | models",
-    .summary = "lists events, how many can be judged, benchmarks, quantities or models",
+    .operands = "[unjudged | metrics] [PATTERN] | coverage | benchmarks | quantities | models",
+    .summary = "lists events, their grades, metrics, benchmarks, quantities or models",
     .example = "list dtlb --model skylakex",
     .most_operands = 2,
     .need = NEED_CPU,

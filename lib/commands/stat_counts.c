@@ -1,13 +1,37 @@
 #include "lib/commands/stat_counts.h"
 
 #include "lib/base/record.h"
+#include "lib/hw/clock.h"
 #include "lib/pmu/executor.h"
 
 static const struct view core_view = {
-    "count", "{event<42} {value>12} {per_iteration>14} {iterations>11}  {benchmark}",
+    "count",
+    "{event<42} {value>12} {per_iteration>14} {iterations>11}  {benchmark<21} {per_second>12}",
     .table = true};
 static const struct view box_view = {
-    "count", "{event<42} {value>12} {per_iteration>14} {socket>6}  {scope<6} {pmu}", .table = true};
+    "count",
+    "{event<42} {value>12} {per_iteration>14} {socket>6}  {scope<6} {pmu<24} {per_second>12}",
+    .table = true};
+static const struct view time_view = {
+    "time", .layout = "{benchmark}: {iterations} iterations[ in {seconds} s][, {ns_per_iteration} "
+                      "ns each][ ({ticks_per_iteration} ticks of the clock)]"};
+
+struct real counts_seconds(const struct counts *counts)
+{
+    return real_divide(counts->ticks, real_of((s64)clock_rate()));
+}
+
+void counts_emit_time(const struct counts *counts)
+{
+    struct real seconds = counts_seconds(counts), iterations = real_of(counts->iterations);
+
+    EMIT(&time_view, TEXT("benchmark", counts->workload->benchmark->name),
+         NUMBER("iterations", counts->iterations), REAL("seconds", seconds),
+         REAL("ns_per_iteration",
+              real_divide(real_multiply(seconds, real_scaled(1, 9)), iterations)),
+         REAL("ticks_per_iteration", real_divide(counts->ticks, iterations)),
+         NUMBER("cpu", counts->plan->target->cpu.index));
+}
 
 /* Of one reading, or of several boxes. */
 struct total {
@@ -34,6 +58,7 @@ static void emit(const struct counts *counts, const struct request *request,
     EMIT(box ? &box_view : &core_view, TEXT("event", request->label),
          TEXT("benchmark", counts->workload->benchmark->name), NUMBER("value", total->value),
          NUMBER("iterations", counts->iterations), RATE("per_iteration", total->slope.value),
+         REAL("per_second", real_divide(real_of(total->value), counts_seconds(counts))),
          HEX("code", request->event.config), NUMBER("cpu", target->cpu.index),
          only_if(!box, null_unless(!target->pmu.borrowed, NUMBER("counter", total->slope.counter))),
          only_if(box, TEXT("scope", total->scope)), only_if(box, TEXT("pmu", total->pmu)),
@@ -92,11 +117,11 @@ static void emit_boxes(const struct counts *counts, const struct request *reques
 void counts_emit(const struct counts *counts)
 {
     vec_for_each (reading, &counts->plan->readings) {
-        if (!reading->box)
+        if (!reading->box && !counts->repeats[reading->request])
             emit_reading(counts, reading, NULL);
     }
     vec_for_each (request, counts->plan->requests) {
-        if (request->box)
+        if (request->box && !counts->repeats[request - counts->plan->requests->at])
             emit_boxes(counts, request);
     }
 }

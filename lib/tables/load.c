@@ -156,6 +156,7 @@ static const struct keyword {
     {"cache", "LEVEL", 1, load_cache, IN_CORE, true},
     {"tlb", "PAGE", 1, load_tlb, IN_CORE, true},
     {"relation", "NAME", 1, load_relation, .scope = IN_ANY_PMU},
+    {"metric", "NAME", 1, load_metric, .scope = IN_ANY_PMU},
     {"quantity", "NAME", 1, load_quantity, IN_ARCH, true},
     {"benchmark", "NAME", 1, load_benchmark, IN_ARCH, true},
     {"expect", "BENCHMARK", 1, load_expect, IN_ARCH, true},

@@ -59,6 +59,7 @@ bool load_quantity(struct loader *loader);
 bool load_benchmark(struct loader *loader);
 bool load_expect(struct loader *loader);
 bool load_relation(struct loader *loader);
+bool load_metric(struct loader *loader);
 
 bool load_cache(struct loader *loader);
 bool load_tlb(struct loader *loader);

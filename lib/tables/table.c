@@ -38,6 +38,8 @@ void table_unshare(struct table *table)
         vec_unshare(arena, &benchmark->statements);
     vec_unshare(arena, &table->relations);
     index_unshare(arena, &table->relation_index);
+    vec_unshare(arena, &table->metrics.list);
+    index_unshare(arena, &table->metrics.index);
     vec_unshare(arena, &table->geometry);
     if (table->uncore)
         table->uncore = uncore_copy(arena, table->uncore);

@@ -4,6 +4,7 @@
 #include "lib/base/platform.h"
 #include "lib/tables/benchmark.h"
 #include "lib/tables/event.h"
+#include "lib/tables/metric.h"
 
 #define TABLE_FORMAT    1
 #define SAME_CODES      4
@@ -102,6 +103,7 @@ struct table {
     struct benchmarks benchmarks;
     VEC(struct relation) relations;
     struct index relation_index;
+    struct metrics metrics;
     VEC(struct geometry) geometry;
 
     struct uncore *uncore; /* in a core's table: its types of box, each with a table; or NULL */

@@ -45,8 +45,8 @@ static bool load_benchmarks(struct table *table)
 
 static bool load_model(const struct model *model, struct table *table)
 {
-    const char *path =
-        format(table->arena, "events/%s.tbl", model->catalogue ? model->catalogue : model->name);
+    const char *listed_as = model->catalogue ? model->catalogue : model->name;
+    const char *path = format(table->arena, "events/%s.tbl", listed_as);
     struct bytes catalogue;
 
     if (!file_read_optional(table->arena, FILE_OF_KIT, path, &catalogue) ||
@@ -55,6 +55,7 @@ static bool load_model(const struct model *model, struct table *table)
     table->has_catalogue = catalogue.data;
     vec_for_each (relation, &table->relations)
         relation->builtin = true;
+    table->metrics.catalogue = format(table->arena, "events/%s-metrics.tbl", listed_as);
     for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
         if (!load_builtin(table, text_split(&rest, ',')))
             return false;

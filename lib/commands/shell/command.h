@@ -70,8 +70,14 @@ const char *option_value(const struct context *context, const char *name);
 /* Steps through the values of an option that may be repeated. `*position` starts at 0. */
 const char *option_next(const struct context *context, const char *name, size_t *position);
 
-/* Parses every -e and -config, of which there must be one. */
+/* clang-format off */
+#define EVENT_OPTIONS                                                                              \
+    {"event", "EVENTS", "what to count, in perf's syntax; may be repeated", .alias = "e"},         \
+    {"config", "FILE", .help = "the events of a nanoBench config file"}
+/* clang-format on */
 extern const struct option event_options[];
+
+/* Parses every -e and -config, of which there must be one. */
 bool option_events(struct context *context, request_list *requests);
 
 /* Prepares `context->target` as the command's need and options ask. */

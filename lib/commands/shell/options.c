@@ -16,11 +16,7 @@ const struct option common_options[] = {
     {0},
 };
 
-const struct option event_options[] = {
-    {"event", "EVENTS", "what to count, in perf's syntax; may be repeated", .alias = "e"},
-    {"config", "FILE", .help = "the events of a nanoBench config file"},
-    {0},
-};
+const struct option event_options[] = {EVENT_OPTIONS, {0}};
 
 const char *command_usage(struct arena *arena, const struct command *command)
 {

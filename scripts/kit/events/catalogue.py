@@ -14,6 +14,7 @@ from .table import format_table
 HEADING = "Part of the event catalogue, made by import-events from perf's lists."
 INDEX = "models.tbl"
 UNCORE = "-uncore.tbl"
+METRICS = "-metrics.tbl"
 
 ARCH_FOLDER = "tools/perf/pmu-events/arch"
 MEMBER = re.compile(rf"(?:.*/)?{ARCH_FOLDER}/((?:x86|powerpc)/(?:\w[\w-]*/)?\w[\w.-]*)")
@@ -58,7 +59,9 @@ def read_tree(folder: Path, converter: Converter, tables: dict[str, str]) -> lis
             for section in sections:
                 section.rules += relations.derive(section.events, model.backend)
             tables[f"{model.name}.tbl"] = format_table(HEADING, sections)
-            # In a file of their own, which the kit reads only when it needs one of them.
+            # In files of their own, which the kit reads only when it needs them.
+            if metrics := converter.metric_sections(listing, sections):
+                tables[model.name + METRICS] = format_table(HEADING, metrics)
             lines = built_in.get(model.name)
             if lines and (boxes := converter.box_sections(listing, lines)):
                 tables[model.name + UNCORE] = format_table(HEADING, boxes)

@@ -72,7 +72,7 @@ def import_catalogue(args: argparse.Namespace, converter: Converter) -> list[str
     for path, ours in generated.items():
         if ours and path.name not in tables:
             path.unlink()
-    models = sum(not name.endswith(catalogue.UNCORE) for name in tables) - 1
+    models = sum(not name.endswith((catalogue.UNCORE, catalogue.METRICS)) for name in tables) - 1
     return [f"{folder}: tables for {models} models", *converter.tally.report()]
 
 
@@ -100,10 +100,15 @@ def import_table(args: argparse.Namespace, converter: Converter) -> list[str]:
         return import_boxes(args, converter, listing)
     where = ", ".join(map(str, args.sources))
     entries = [entry for group in core_entries(listing).values() for entry in group]
+    if not listing.units and (metrics := converter.metric_sections(listing, [], args.pmu or "cpu")):
+        converter.count_left_out(listing)
+        write(args.output, format_table(heading_of(args)[:1000], metrics))
+        return list(converter.tally.report())
     if not entries:
         uncore = sum(map(len, listing.units.values()))
         raise BadInput(
-            f"{where}: no core events, only {uncore} uncore events and {listing.metrics} metrics"
+            f"{where}: no core events, only {uncore} uncore events "
+            f"and {len(listing.metrics)} metrics"
             + ("; --uncore MODEL imports those events" if uncore else "")
         )
     backend, *others = [args.backend] if args.backend else sorted(set(map(guess, entries)))
@@ -119,12 +124,13 @@ def import_table(args: argparse.Namespace, converter: Converter) -> list[str]:
         )
 
     sections = converter.sections(listing, backend, args.pmu or "cpu")
+    metrics = converter.metric_sections(listing, sections, args.pmu or "cpu")
     report = list(converter.tally.report())
     heading = heading_of(args)
     if model:
         heading += f", with the claims of {model[0].operands[0]}"
         report += [line for section in sections for line in like.inherit(section, model)]
-    write(args.output, format_table(heading[:1000], sections))
+    write(args.output, format_table(heading[:1000], sections + metrics))
     return report
 
 

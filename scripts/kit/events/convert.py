@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from . import uncore
+from . import metrics, uncore
 from .backends import BACKENDS, Backend
 from .sources import Entry, Listing
-from .table import MAX_NAME, Event, Line, Section
+from .table import MAX_NAME, Event, Line, Metric, Section
 
 CORE_PMUS = ("cpu", "cpu_core", "cpu_atom", "cpu_lowpower")
 
@@ -32,6 +32,8 @@ class Tally:
     uncore: int = 0
     boxed: int = 0
     metrics: int = 0
+    imported_metrics: int = 0
+    unsupported_metrics: Counter[str] = field(default_factory=Counter)
     unsupported: Counter[str] = field(default_factory=Counter)
     blank_fields: set[str] = field(default_factory=set)
 
@@ -40,9 +42,15 @@ class Tally:
         yield (
             f"{self.events - self.boxed} {kinds} events, "
             f"{self.unsupported.total()} of them unsupported; "
-            f"left out {self.uncore - self.boxed} uncore events and {self.metrics} metrics"
+            f"left out {self.uncore - self.boxed} uncore events "
+            f"and {self.metrics - self.imported_metrics} metrics"
         )
         for reason, count in sorted(self.unsupported.items()):
+            yield f"  {count} unsupported: {reason}"
+        if self.imported_metrics:
+            yield (f"{self.imported_metrics} metrics, "
+                   f"{self.unsupported_metrics.total()} of them unsupported")
+        for reason, count in sorted(self.unsupported_metrics.items()):
             yield f"  {count} unsupported: {reason}"
         if self.blank_fields:
             fields = ", ".join(sorted(self.blank_fields))
@@ -106,10 +114,28 @@ class Converter:
         self.tally.boxed += sum(len(section.events) for section in sections)
         return sections
 
+    def metric_sections(self, listing: Listing, cores: list[Section],
+                        pmu: str = "cpu") -> list[Section]:
+        """The metrics in perf's syntax, by core type. Of two with one name, the first is kept."""
+        by_pmu: dict[str, dict[str, Metric]] = {name: {} for name in CORE_PMUS}
+        events = {section.pmu: section.events for section in cores}
+        for entry in listing.metrics:
+            if entry.fields.get("MetricExpr"):
+                unit = entry.text("Unit").lower()
+                unit = unit if unit in CORE_PMUS[1:] else pmu
+                metric = metrics.convert(entry, events.get(unit, []))
+                by_pmu[unit].setdefault(metric.name.lower(), metric)
+        sections = [Section(name, [], metrics=[metric for _, metric in sorted(found.items())])
+                    for name, found in by_pmu.items() if found]
+        for metric in (metric for section in sections for metric in section.metrics):
+            self.tally.imported_metrics += 1
+            self.tally.unsupported_metrics.update(filter(None, [metric.unsupported]))
+        return sections
+
     def count_left_out(self, listing: Listing) -> None:
-        """Counts the metrics and the uncore events; box_sections() takes some of those back."""
+        """Counts the metrics and the uncore events; those that are imported are taken off."""
         cores = core_entries(listing)
-        self.tally.metrics += listing.metrics
+        self.tally.metrics += len(listing.metrics)
         self.tally.uncore += sum(map(len, listing.units.values())) - sum(map(len, cores.values()))
 
 

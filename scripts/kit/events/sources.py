@@ -15,7 +15,7 @@ BLANK = re.compile(r"|null|na|n/a|none|false|0+|0x0+", re.IGNORECASE)
 
 @dataclass
 class Entry:
-    """One event of a JSON file. It notes which fields are read, so that none is overlooked."""
+    """An event or a metric. It notes which fields are read, so that none is overlooked."""
 
     path: Path
     fields: dict[str, str]
@@ -23,10 +23,11 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return self.fields["EventName"]
+        return self.fields.get("EventName", self.fields.get("MetricName", ""))
 
     def error(self, message: str) -> BadInput:
-        return BadInput(f"{self.path}: event {self.name[:200]!r}: {message}")
+        kind = "event" if "EventName" in self.fields else "metric"
+        return BadInput(f"{self.path}: {kind} {self.name[:200]!r}: {message}")
 
     def text(self, key: str) -> str:
         """The field's value, or "" if it is absent or blank."""
@@ -53,10 +54,10 @@ class Entry:
 
 @dataclass
 class Listing:
-    """Events by their Unit field, which is "" where they have none, and the count of metrics."""
+    """Events by their Unit field, which is "" where they have none, and metrics."""
 
     units: dict[str, list[Entry]] = field(default_factory=dict)
-    metrics: int = 0
+    metrics: list[Entry] = field(default_factory=list)
 
 
 def reject_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -89,13 +90,13 @@ def read_file(path: Path, listing: Listing) -> None:
     for index, item in enumerate(read_items(path), 1):
         if not isinstance(item, dict):
             raise BadInput(f"{path}: entry {index} is not an object")
+        entry = Entry(path, {key: str(value).strip() for key, value in item.items()})
         if "EventName" in item:
-            entry = Entry(path, {key: str(value).strip() for key, value in item.items()})
             if not isinstance(item["EventName"], str):
                 raise BadInput(f"{path}: the EventName of entry {index} is not text")
             listing.units.setdefault(entry.text("Unit"), []).append(entry)
         elif "MetricName" in item:
-            listing.metrics += 1
+            listing.metrics.append(entry)
         elif {"eventname", "eventcode", "umask", "archstdevent"} & {key.lower() for key in item}:
             raise BadInput(f"{path}: entry {index} has no EventName")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 MAX_LINE = 4096
 MAX_NAME = 127
+MAX_GROUPS = 64
 DECIMAL_TERMS = {"cmask", "inv", "edge", "any", "eq", "ldlat"}
 
 
@@ -36,6 +37,17 @@ class Event:
 
 
 @dataclass
+class Metric:
+    name: str
+    expression: str
+    groups: list[str]
+    scale: str = ""
+    share: bool = False
+    unsupported: str = ""
+    desc: str = ""
+
+
+@dataclass
 class Section:
     """One PMU's part of a table."""
 
@@ -44,6 +56,7 @@ class Section:
     fields: list[str] = field(default_factory=list)
     features: set[str] = field(default_factory=set)
     rules: list[str] = field(default_factory=list)
+    metrics: list[Metric] = field(default_factory=list)
 
 
 def format_set(numbers: Iterable[int], spec: str = "d") -> str:
@@ -90,6 +103,21 @@ def format_event(event: Event) -> str:
     return line
 
 
+def format_metric(metric: Metric) -> str:
+    words = ["metric", metric.name, quote(metric.expression, 8 * MAX_LINE)]
+    if metric.groups:
+        words.append(f"groups={','.join(metric.groups[:MAX_GROUPS])}")
+    if metric.scale:
+        words.append(f"scale={quote(metric.scale, MAX_LINE // 4)}")
+    if metric.share:
+        words.append("share")
+    if metric.unsupported:
+        words.append(f"unsupported={quote(metric.unsupported, MAX_LINE // 4)}")
+    if metric.desc:
+        words.append(f"desc={quote(metric.desc, MAX_LINE // 4)}")
+    return " ".join(words)
+
+
 def format_table(heading: str, sections: Iterable[Section]) -> str:
     lines = [f"# {one_line(heading)}", "format 1"]
     for section in sections:
@@ -98,6 +126,7 @@ def format_table(heading: str, sections: Iterable[Section]) -> str:
         lines += ["", " ".join([keyword, section.pmu, *section.fields, *features])]
         lines += map(format_event, section.events)
         lines += section.rules
+        lines += map(format_metric, section.metrics)
     return "\n".join(lines) + "\n"
 
 

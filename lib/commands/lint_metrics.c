@@ -16,6 +16,6 @@ void lint_metrics(struct arena *arena, const struct target *target, unsigned fir
         place_enter(metric->place);
         /* The catalogue has metrics of events that the kit does not count, which is no mistake. */
         if (formula && formula->obstacle && (formula->faulty || metric->source))
-            bad_input("cannot work out '%s': %s", metric->name, formula->obstacle);
+            formula_report(book, formula);
     }
 }

@@ -230,8 +230,8 @@ static void run_stat(struct context *context)
                            : "no table says how to switch this processor's prefetchers off");
         return;
     }
-    run->method =
-        (struct method){(size_t)parameters[ITERATIONS].value, .rounds = (unsigned)parameters[SAMPLES].value};
+    run->method = (struct method){(size_t)parameters[ITERATIONS].value,
+                                  .rounds = (unsigned)parameters[SAMPLES].value};
     run->sampler =
         (struct sampler){target, context->seed, .prefetchers_off = !parameters[PREFETCH].value};
     if (plan_passes(run))

@@ -19,23 +19,13 @@ struct chooser {
     size_t events;
 };
 
-static bool report_obstacle(const struct formula *formula)
-{
-    const struct metric *metric = formula->metric;
-    struct place outer = place_enter(formula->faulty ? metric->place : place_now());
-
-    bad_input("cannot work out '%s': %s", metric->name, formula->obstacle);
-    place_enter(outer);
-    return false;
-}
-
 static bool take(struct chooser *chooser, const struct metric *metric, bool by_name)
 {
     bool *taken = &chooser->taken[metric - formula_book_metrics(chooser->book)->list.at];
     struct chosen_metric chosen = {.formula = formula_of(chooser->book, metric)};
 
     if (chosen.formula->obstacle && (by_name || chosen.formula->faulty))
-        return report_obstacle(chosen.formula);
+        return formula_report(chooser->book, chosen.formula);
     if (*taken)
         return true;
     *taken = true;
@@ -88,7 +78,7 @@ bool metrics_choose(struct context *context, struct chosen_metrics *metrics)
         if (!chosen->formula->obstacle)
             return true;
     }
-    return report_obstacle(metrics->list.at->formula);
+    return formula_report(chooser.book, metrics->list.at->formula);
 }
 
 bool metrics_need_only_time(const struct chosen_metrics *metrics)

@@ -5,7 +5,9 @@
 #include "lib/firmware/acpi.h"
 #include "lib/pmu/plan.h"
 #include "lib/tables/box_names.h"
+#include "lib/tables/masks.h"
 #include "lib/tables/syntax.h"
+#include "lib/tables/terms.h"
 
 /* What is known of one node. */
 struct binding {
@@ -79,10 +81,12 @@ size_t formula_book_inputs(const struct formula_book *book)
 
 /* Returns NULL, or why the event cannot be counted. */
 static const char *find_event(const struct formula_book *book, const char *name,
-                              struct request *request)
+                              struct input *input)
 {
     const struct target *target = book->target;
+    struct request *request = &input->request;
     request_list requests = {0};
+    u64 code;
 
     *request = request_for(name, raw_event(0));
     if (!strchr(name, '/') && text_is_glob(name))
@@ -90,6 +94,11 @@ static const char *find_event(const struct formula_book *book, const char *name,
     errors_hold(true);
     bool known = events_parse(book->arena, &target->table, &target->pmu, name, &requests);
     errors_hold(false);
+    input->unknown = !known && !strchr(name, '/') && !strchr(name, ':') &&
+                     !parse_raw(name, &code) && !table_look_up(&target->table, name, NULL) &&
+                     !box_type_of_event(&target->table, name);
+    if (input->unknown)
+        return format(book->arena, "no table has '%s'", name);
     if (!known)
         return text_copy(book->arena, error_last_held());
     if (requests.count != 1)
@@ -120,7 +129,7 @@ static struct input *input_named(struct formula_book *book, const char *name)
         input->kind = text_equal(other_inputs[i].name, name) ? other_inputs[i].kind : input->kind;
     if (input->kind == INPUT_EVENT)
         input->obstacle = *name == '#' ? format(book->arena, "pmukit does not know '%s'", name)
-                                       : find_event(book, name, &input->request);
+                                       : find_event(book, name, input);
     if (input->kind == INPUT_EVENT && !input->obstacle)
         input->grade = MAX(grade_of(book->grader, &input->request), GRADE_SIGNATURE);
     index_add(book->arena, &book->input_index, name, book->inputs.count);
@@ -346,6 +355,30 @@ const struct formula *formula_of(struct formula_book *book, const struct metric 
         }
     }
     return &wanted->formula;
+}
+
+static const char *suggest(const struct formula_book *book, const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    vec_for_each (metric, &book->metrics.list)
+        suggestion_offer(&suggestion, metric->name);
+    vec_for_each (event, &book->target->table.events) {
+        if (!event_is_withdrawn(event))
+            suggestion_offer(&suggestion, event->name);
+    }
+    return suggestion_text(book->arena, &suggestion, "; see 'list' and 'list metrics'");
+}
+
+bool formula_report(const struct formula_book *book, const struct formula *formula)
+{
+    const struct input *culprit = formula->weakest;
+    struct place outer = place_enter(formula->faulty ? formula->metric->place : place_now());
+
+    bad_input("cannot work out '%s': %s%s", formula->metric->name, formula->obstacle,
+              culprit && culprit->unknown ? suggest(book, culprit->request.text) : "");
+    place_enter(outer);
+    return false;
 }
 
 const char *formula_grade_name(const struct formula *formula)

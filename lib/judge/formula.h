@@ -28,6 +28,7 @@ struct input {
     size_t number;          /* below formula_book_inputs() */
     struct request request; /* of an event */
     const char *obstacle;   /* why it cannot be counted, or NULL */
+    bool unknown;           /* that is because no table has the name */
     enum grade grade;
 
     /* The caller sets these before it evaluates a formula. */
@@ -56,6 +57,9 @@ size_t formula_book_inputs(const struct formula_book *book);
 
 /* The metric is one of the book's. It is parsed when first asked for. */
 const struct formula *formula_of(struct formula_book *book, const struct metric *metric);
+
+/* Reports its obstacle as bad input, at its line if it is faulty. */
+bool formula_report(const struct formula_book *book, const struct formula *formula);
 
 /* NULL for a formula with no event. */
 const char *formula_grade_name(const struct formula *formula);

@@ -153,7 +153,7 @@ def test_hybrid_sections_and_what_is_left_out(importer):
         intel(code="0x12", Unit="cpu_core", UMaskExt="0x1", Counter="0,9"),
         intel("INST_RETIRED.ANY", None, "0x1", Unit="cpu_core", Counter="Fixed counter 0"),
         intel("UNC_M_CAS", Unit="iMC"),
-        {"MetricName": "ipc", "MetricExpr": "a / b"},
+        {"MetricName": "ipc", "Formula": "a / b"},
     ])
     assert lines[1:] == [
         "format 1",

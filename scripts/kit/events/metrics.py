@@ -26,6 +26,8 @@ def obstacle(text: str, scale: str) -> str:
         return "the importer cannot read its expression"
     if scale and not SCALE.fullmatch(scale):
         return "the importer cannot read its ScaleUnit"
+    if re.search(r"[@:]R\b", text):
+        return "needs PEBS, which samples the latency of retirement"
     pmu = FOREIGN_PMU.search(text)
     return f"needs Linux's {pmu[1]} PMU, which the kit does not read" if pmu else ""
 

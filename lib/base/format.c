@@ -90,13 +90,17 @@ const char *format_rate(struct arena *arena, rate_t rate, unsigned decimals)
         step /= 10;
 
     rate_t rounded = (magnitude(rate) + step / 2) / step * step;
-    char *text = format(arena, "%s%lld.%06lld", rate < 0 && rounded ? "-" : "", rounded / RATE_ONE,
+
+    if (rounded % RATE_ONE == 0)
+        return rounded ? format(arena, "%lld", (rate < 0 ? -rounded : rounded) / RATE_ONE) : "0";
+
+    char *text = format(arena, "%s%lld.%06lld", rate < 0 ? "-" : "", rounded / RATE_ONE,
                         rounded % RATE_ONE);
     size_t end = strlen(text);
 
     while (text[end - 1] == '0')
         end--;
-    text[text[end - 1] == '.' ? end - 1 : end] = '\0';
+    text[end] = '\0';
     return text;
 }
 

@@ -6,8 +6,13 @@ void *memcpy(void *restrict to, const void *restrict from, size_t bytes)
     uint8_t *out = to;
     const uint8_t *in = from;
 
-    for (size_t i = 0; i < bytes; i++)
-        out[i] = in[i];
+    for (; bytes >= sizeof(uintptr_t); bytes -= sizeof(uintptr_t)) {
+        __builtin_memcpy(out, in, sizeof(uintptr_t));
+        out += sizeof(uintptr_t);
+        in += sizeof(uintptr_t);
+    }
+    while (bytes--)
+        *out++ = *in++;
     return to;
 }
 

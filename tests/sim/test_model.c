@@ -66,14 +66,14 @@ static void prefetcher_stays_in_the_frame(void **state)
     struct core *core = *state;
 
     for (uint64_t address = 4096 - 256; address < 4096; address += LINE_BYTES)
-        caches_prefetch(&core->caches, core->now, 0, address);
+        caches_prefetch(&core->caches, 0, address);
     assert_int_equal(caches_fetch(&core->caches, AGENT_LOAD, 4096 - LINE_BYTES), LEVEL_L1);
     assert_int_equal(caches_fetch(&core->caches, AGENT_LOAD, 4096), LEVEL_MEMORY);
 }
 
 static bool mispredicts(struct core *core, enum branch_kind kind, uint64_t pc, uint64_t target)
 {
-    return predictor_resolve(&core->predictor, &(struct branch){kind, pc, pc + 1, target, false}) ==
+    return predictor_resolve(&core->predictor, &(struct branch){kind, pc, pc + 1, target}) ==
            MISPREDICTED;
 }
 
@@ -106,7 +106,7 @@ static uint64_t gain(struct selection selection, struct source source)
     selection_add(&selection, source);
     counter_select(&counter, &selection, tallies);
     tallies[MODE_KERNEL].cell[GROUP_CORE][CELL_INSTRUCTIONS] = 30;
-    tallies[MODE_KERNEL].cell[GROUP_CORE][CELL_STALL_CYCLES] = 70;
+    tallies[MODE_KERNEL].cell[GROUP_CORE][CELL_CYCLES] = 100;
     tallies[MODE_USER].cell[GROUP_CORE][CELL_INSTRUCTIONS] = 1000;
     counter_settle(&counter, tallies);
     return counter.value;

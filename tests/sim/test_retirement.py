@@ -13,8 +13,8 @@ THREE_NOPS_AND_SYSCALL = 0x050f909090
 
 
 @pytest.fixture(scope="module")
-def icx():
-    with probing("icx") as probe:
+def skx():
+    with probing("skx") as probe:
         yield probe
 
 
@@ -24,26 +24,26 @@ def icx():
     (0x81d0, "load_burst", {0: 8, 1: 2, 4: 2}),
     (0x00c4, "branch_burst", {0: 14, 1: 4, 4: 2}),
 ])
-def test_a_counter_mask_counts_cycles(icx, code, kernel, by_mask):
-    assert {mask: icx.slope(mask << 24 | code, kernel) for mask in by_mask} == by_mask
+def test_a_counter_mask_counts_cycles(skx, code, kernel, by_mask):
+    assert {mask: skx.slope(mask << 24 | code, kernel) for mask in by_mask} == by_mask
 
 
-def test_busy_and_idle_cycles_make_up_the_whole(icx):
-    busy, idle, cycles = (icx.slope(code, "cold_load")
+def test_busy_and_idle_cycles_make_up_the_whole(skx):
+    busy, idle, cycles = (skx.slope(code, "cold_load")
                           for code in (0x010000c0, 0x010000c0 | INVERT, 0x3c))
     assert 0 < busy < idle and busy + idle == cycles
 
 
-def test_a_far_branch_is_no_near_one(icx):
+def test_a_far_branch_is_no_near_one(skx):
     wanted = {0x00c4: 2, 0x40c4: 1, 0x08c4: 0, 0x48c4: 1, 0x30c4: 1}
-    assert icx.slopes(wanted, "far_return") == wanted
+    assert skx.slopes(wanted, "far_return") == wanted
 
 
-def test_ring_filters(icx):
-    icx.ask("fill", 1, THREE_NOPS_AND_SYSCALL)
-    icx.ask("map", 12, 1)
-    icx.write(EFER, icx.read(EFER) | SYSCALL_ENABLE)
-    counts = [[icx.slope(code, "user", enable=ENABLE_ALL_RINGS & ~off) for off in (OS, USR, 0)]
+def test_ring_filters(skx):
+    skx.ask("fill", 1, THREE_NOPS_AND_SYSCALL)
+    skx.ask("map", 12, 1)
+    skx.write(EFER, skx.read(EFER) | SYSCALL_ENABLE)
+    counts = [[skx.slope(code, "user", enable=ENABLE_ALL_RINGS & ~off) for off in (OS, USR, 0)]
               for code in (0x00c0, 0x40c4)]
     assert counts == [[4, 18, 22], [1, 1, 2]]
 

@@ -9,7 +9,9 @@
 #define LINE_BYTES 64
 #endif
 
-#define CACHE_LEVELS LEVEL_MEMORY
+#define FRAME_BYTES   4096
+#define FILTER_FRAMES (1 << 21)
+#define CACHE_LEVELS  LEVEL_MEMORY
 
 /* A miss of L1D is outstanding for so many instructions after its own, and so many can be. */
 #define FILL_WINDOW  16
@@ -37,8 +39,9 @@ enum transfer {
 
 struct caches {
     struct lru *level[CACHE_LEVELS], *code;
-    struct caches *peer;       /* a ring of all the machine's cores */
-    struct stream streams[64]; /* by the load's address in the program */
+    struct caches *peer;        /* a ring of all the machine's cores */
+    struct tallies *const *now; /* where evictions and prefetches are tallied */
+    struct stream streams[64];  /* by the load's address in the program */
     bool l1_prefetch, l2_prefetch;
     bool walker_skips_l1;
 
@@ -55,17 +58,23 @@ struct caches {
     /* If set, it sees each line that moves to or from memory, and says whether that is remote. */
     bool (*on_memory)(void *context, uint64_t address, enum transfer transfer);
     void *memory_context;
+
+    /* It rises whenever a line of code may have left L1I, the op cache or the instruction TLB. */
+    uint64_t code_epoch;
+
+    /* A bit for each frame of which the core has ever held a line. It saves most snoops. */
+    uint64_t filter[FILTER_FRAMES / 64];
 };
 
 /* NULL for a level that the part lacks. */
 struct lru *cache_new(struct cache_shape shape);
 
-/* The caller supplies the last level, since cores share it. */
+/* `caches` must be zeroed. The caller supplies the last level, since cores share it. */
 void caches_init(struct caches *caches, const struct cache_shape *shapes, struct cache_shape code,
-                 struct lru *l3);
+                 struct lru *l3, struct tallies *const *now);
 void caches_flush(struct caches *caches);
 
-/* From now on, a line that either core evicts leaves the other's caches too. */
+/* From now on, the two cores keep their caches coherent. */
 void caches_join(struct caches *caches, struct caches *other);
 
 /* Moves a line to or from memory, past the caches. Returns whose memory it is. */
@@ -85,8 +94,7 @@ void caches_evict(struct caches *caches, uint64_t address);
 void caches_evict_code(struct caches *caches, uint64_t address);
 
 /* A non-temporal store. A line is written once it is full, or in part when another one starts. */
-void caches_stream(struct caches *caches, struct tallies *tallies, uint64_t address,
-                   unsigned bytes);
+void caches_stream(struct caches *caches, uint64_t address, unsigned bytes);
 
 /* Shows the prefetcher a load. After two equal strides it runs ahead, within the 4 KiB frame. */
-void caches_prefetch(struct caches *caches, struct tallies *tallies, uint64_t pc, uint64_t address);
+void caches_prefetch(struct caches *caches, uint64_t pc, uint64_t address);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "model/cache.h"
+#include "model/pipeline.h"
 #include "model/predictor.h"
+#include "model/stores.h"
 #include "model/tlb.h"
 
 struct core_shape {
@@ -11,12 +13,18 @@ struct core_shape {
     unsigned return_depth;
     unsigned plain_targets; /* if not 0, the entries of a target buffer indexed by address bits */
     bool walker_skips_l1;
+    const struct pipeline *pipeline; /* NULL for plain_pipeline */
 };
 
 struct core {
     struct tallies tallies[MODES];
     struct tallies *now; /* those of the mode that the core is in */
-    struct caches caches;
+    const struct pipeline *pipeline;
+    struct cost *pending; /* a list of those with passes that are not yet tallied */
+    struct lru op_cache;  /* of lines of code */
+    bool decoding;        /* the op cache lacked the block that is running */
+    struct stores stores;
+    enum operation latest_match; /* of a load with the stores */
     struct tlb tlb;
     struct predictor predictor;
     uint64_t random;
@@ -30,16 +38,19 @@ struct core {
 
     uint64_t retired; /* instructions, in every mode but SMM */
 
-    /* The next instruction's place in retirement: its bundle times RETIRE_WIDTH, plus its rank. */
+    /* The next instruction's place in retirement: its bundle times the width, plus its rank. */
     uint64_t slot;
+    uint64_t ranked_slots;
     struct {
         uint64_t bundle;
         unsigned rank;
-    } latest[RANK_CLASSES];
+    } latest[RANK_STORE + 1];
+
+    struct caches caches;
 };
 
 struct access {
-    enum agent agent; /* a load, a store or a lock */
+    enum agent agent; /* a load, a store, a lock or code */
     uint64_t pc, address, physical;
     uint64_t entry; /* where the page table's leaf entry is, or 0 if it is not in memory */
     enum page_size size;
@@ -59,18 +70,46 @@ void core_enable_smis(struct core *core);
 /* While `core` runs, `far` takes SMIs too, at other times. */
 void core_enable_far_smis(struct core *core, struct core *far);
 
-/* A negative count takes back instructions that were counted ahead and did not run. */
-void core_retire(struct core *core, int instructions);
+/* Takes those that are due. */
+void core_take_smis(struct core *core);
+
+/*
+ * Retires a run of code, in the mode that its cost was first used in. With -1 passes, it takes back
+ * one that was counted ahead and did not finish.
+ */
+void core_retire(struct core *core, struct cost *cost, int passes);
+
+/* Brings the tallies up to date. The next instruction retires in another cycle. */
+void core_settle(struct core *core);
 
 /* The next instruction retires in another cycle. */
 void core_end_bundle(struct core *core);
 
-/* Fetches a line of instructions. */
-void core_fetch(struct core *core, uint64_t physical);
+/* Waits for all loads and stores. */
+void core_drain(struct core *core);
+void core_flush_tlb(struct core *core);
+
+/* Fetches a line of instructions, and returns whether the op cache had it. */
+bool core_fetch(struct core *core, const struct access *line);
+
+/* The same for lines that all hit, in this epoch of the caches, when they were last fetched. */
+void core_refetch(struct core *core, unsigned lines, enum page_size size);
+
+/* Says where the micro-ops of the block that was just fetched come from. */
+void core_deliver(struct core *core, bool from_op_cache);
+
+/* An interrupt or an exception. */
+void core_interrupt(struct core *core, bool external);
+
+/* Microcode finishes an instruction that met a denormal number. */
+void core_assist(struct core *core);
 
 /* The branch is the last instruction that was retired. */
 void core_branch(struct core *core, const struct branch *branch);
 void core_access(struct core *core, const struct access *access);
+
+/* The access just made goes on for the bytes of `more`, and so has `total` in all. */
+void core_widen(struct core *core, const struct access *more, unsigned total);
 
 /* The access just made goes on into another line, at which `rest` starts. */
 void core_split(struct core *core, const struct access *rest);
@@ -82,3 +121,11 @@ static inline void core_tally(struct core *core, enum group group, unsigned cell
 {
     core->now->cell[group][cell] += (uint64_t)count;
 }
+
+static inline void core_stall(struct core *core, enum cycle_cell cause, unsigned cycles)
+{
+    pipeline_stall(core->pipeline, core->now, cause, cycles);
+}
+
+/* Ranks an instruction in its bundle. `to_end` is as in struct access. */
+void core_rank(struct core *core, enum rank_class class, int to_end);

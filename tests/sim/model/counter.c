@@ -81,10 +81,13 @@ static enum rank_class class_of(const struct source *source)
         {RETIRED(LOADS, ANYWHERE), RANK_LOAD},
         {MATCHES(MERGED_LOADS), RANK_LOAD},
         {RETIRED(STORES, ANYWHERE), RANK_STORE},
+        {UOPS(UOP(WRONG_PATH)), RANK_ISSUED},
+        {UOPS(RETIRED_UOPS), RANK_RETIRED},
+        {SLOTS(SLOT(RETIRING)), RANK_RETIRED},
+        {UOPS(UOP(EXECUTED)), RANK_EXECUTED},
+        {SLOTS(FRONT_END_BOUND), RANK_UNDELIVERED},
     };
 
-    if (source->group == GROUP_CORE && (source->cells & BIT(CELL_STALL_CYCLES)))
-        return RANK_CLASSES;
     for (size_t i = 0; i < COUNT(classes); i++)
         if (classes[i].source.group == source->group && (classes[i].source.cells & source->cells))
             return classes[i].class;
@@ -99,21 +102,44 @@ static void select_ranks(struct counter *counter)
     counter->ranked = counter->at_threshold = (struct source)SOURCE(GROUP_RANK, 0);
     if (class == RANK_CLASSES)
         return;
-    counter->ranked.cells = LOW_BITS(RETIRE_WIDTH) << RANK_CELL(class, 0);
-    if (selection->threshold <= RETIRE_WIDTH)
-        counter->at_threshold.cells = BIT(RANK_CELL(class, selection->threshold - 1));
+    counter->ranked.cells = (cell_set)LOW_BITS(RANKS) << RANK_CELL(class, 0);
+    if (selection->threshold <= RANKS)
+        counter->at_threshold.cells = CELL(RANK_CELL(class, selection->threshold - 1));
+}
+
+/* For a source of cycles that come in spells, the spells. For any other, the source itself. */
+static struct source spells_of(struct source source)
+{
+    static const struct source microcode = UOPS(UOP(FROM_MICROCODE));
+    bool translates = (source.group >= GROUP_LOAD_TLB && source.group <= GROUP_PREFETCH_TLB) ||
+                      source.group == GROUP_CODE_TLB;
+
+    if (source.group == GROUP_CYCLE)
+        return (struct source)SPELLS_OF(source.cells);
+    if (source.group == microcode.group && source.cells == microcode.cells)
+        return (struct source)TALLY(MICROCODED);
+    if (translates && source.cells == BIT(CELL_WALK_CYCLES))
+        source.cells = BIT(CELL_WALK_STARTED);
+    return (struct source)SOURCE(source.group, source.cells);
 }
 
 static struct totals totals_of(const struct counter *counter, const struct tallies *tallies)
 {
-    unsigned modes = counter->selection.modes;
+    const struct selection *selection = &counter->selection;
+    unsigned modes = selection->modes;
+    struct totals totals = {.events = selection_total(selection, tallies)};
 
-    return (struct totals){
-        .events = selection_total(&counter->selection, tallies),
-        .cycles = source_total(&cycles, modes, tallies),
-        .ranked = source_total(&counter->ranked, modes, tallies),
-        .at_threshold = source_total(&counter->at_threshold, modes, tallies),
-    };
+    if (!selection->threshold && !selection->edge)
+        return totals;
+    totals.cycles = source_total(&cycles, modes, tallies);
+    totals.ranked = source_total(&counter->ranked, modes, tallies);
+    totals.at_threshold = source_total(&counter->at_threshold, modes, tallies);
+    for (unsigned i = 0; selection->edge && i < selection->source_count; i++) {
+        struct source spells = spells_of(selection->sources[i]);
+
+        totals.spells += source_total(&spells, modes, tallies);
+    }
+    return totals;
 }
 
 void counter_select(struct counter *counter, const struct selection *selection,
@@ -121,6 +147,10 @@ void counter_select(struct counter *counter, const struct selection *selection,
 {
     struct selection *wired = &counter->selection;
 
+    if (!selection->modes) {
+        wired->modes = 0;
+        return;
+    }
     *wired = *selection;
     for (unsigned i = 0; i < wired->source_count; i++) {
         struct source *source = &wired->sources[i];
@@ -162,7 +192,7 @@ static uint64_t compare(const struct selection *selection, const struct totals *
     uint64_t busy = least(busy_cycles(selection, gain), elapsed);
 
     if (selection->edge)
-        return least(busy, elapsed - busy);
+        return least(least(busy, elapsed - busy), gain->spells);
     return selection->invert ? elapsed - busy : busy;
 }
 
@@ -175,7 +205,8 @@ void counter_settle(struct counter *counter, const struct tallies tallies[MODES]
 
     struct totals now = totals_of(counter, tallies), *seen = &counter->seen;
     struct totals gain = {now.events - seen->events, now.cycles - seen->cycles,
-                          now.ranked - seen->ranked, now.at_threshold - seen->at_threshold};
+                          now.ranked - seen->ranked, now.at_threshold - seen->at_threshold,
+                          now.spells - seen->spells};
     uint64_t value = counter->value + compare(selection, &gain);
 
     *seen = now;

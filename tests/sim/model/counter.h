@@ -6,7 +6,7 @@
 
 #include "model/tally.h"
 
-#define MAX_SOURCES 8
+#define MAX_SOURCES 12
 
 /* What a counter is wired to. Zeroed, it counts nothing. */
 struct selection {
@@ -17,8 +17,9 @@ struct selection {
 
     /*
      * With a threshold it counts the cycles in which that many events happen, or fewer if inverted,
-     * or only the first cycle of each such run. Instructions, branches, loads and stores
-     * share cycles as they retired. Other events are taken to be spread as thinly as can be.
+     * or only the first cycle of each such run. Instructions, branches, loads, stores,
+     * micro-ops and undelivered slots share cycles as they were ranked. Other events are taken to
+     * be spread as thinly as can be.
      */
     unsigned threshold;
     bool invert, edge;
@@ -33,7 +34,7 @@ struct counter {
     struct selection selection;
     struct source ranked, at_threshold; /* its class of instructions, and those that meet it */
     struct totals {
-        uint64_t events, cycles, ranked, at_threshold;
+        uint64_t events, cycles, ranked, at_threshold, spells;
     } seen;
 };
 

@@ -16,31 +16,51 @@ void lru_flush(struct lru *lru)
     memset(lru->tags, 0, sizeof(uint64_t) * lru->sets * lru->ways);
 }
 
-void lru_remove(struct lru *lru, uint64_t key)
+static uint64_t *set_of(const struct lru *lru, uint64_t key)
 {
-    uint64_t *set = lru->tags + (key & (lru->sets - 1)) * lru->ways;
-
-    for (unsigned way = 0; way < lru->ways; way++) {
-        if (set[way] == key + 1) {
-            memmove(set + way, set + way + 1, (lru->ways - way - 1) * sizeof(*set));
-            set[lru->ways - 1] = 0;
-        }
-    }
+    return lru->tags + (key & (lru->sets - 1)) * lru->ways;
 }
 
-bool lru_touch(struct lru *lru, uint64_t key)
+uint64_t *lru_find(const struct lru *lru, uint64_t key)
 {
-    uint64_t *set = lru->tags + (key & (lru->sets - 1)) * lru->ways;
-    uint64_t tag = key + 1;
-    uint64_t newer = tag;
+    uint64_t *set = set_of(lru, key);
 
-    for (unsigned way = 0; way < lru->ways; way++) {
-        uint64_t older = set[way];
+    for (unsigned way = 0; way < lru->ways; way++)
+        if (lru_key(set[way]) == key)
+            return &set[way];
+    return NULL;
+}
 
+uint64_t lru_remove(struct lru *lru, uint64_t key)
+{
+    uint64_t *tag = lru_find(lru, key), *last = set_of(lru, key) + lru->ways - 1;
+
+    if (!tag)
+        return 0;
+
+    uint64_t removed = *tag;
+
+    memmove(tag, tag + 1, (size_t)(last - tag) * sizeof(*tag));
+    *last = 0;
+    return removed;
+}
+
+uint64_t lru_promote(struct lru *lru, uint64_t key)
+{
+    uint64_t *set = set_of(lru, key), tag = set[0];
+
+    if (lru_key(tag) == key)
+        return tag;
+    for (unsigned way = 1, ways = lru->ways; way < ways; way++) {
+        uint64_t newer = tag;
+
+        tag = set[way];
         set[way] = newer;
-        if (older == tag)
-            return true;
-        newer = older;
+        if (lru_key(tag) == key) {
+            set[0] = tag;
+            return tag;
+        }
     }
-    return false;
+    set[0] = key + 1;
+    return tag;
 }

@@ -77,8 +77,8 @@ enum prediction predictor_resolve(struct predictor *predictor, const struct bran
     }
 
     uint64_t entry =
-        predictor->plain_index ? branch->pc / FETCH_BLOCK | branch->pc % FETCH_BLOCK << 60 : site;
-    bool known = !(kind & NEAR_TAKEN) || lru_touch(&predictor->target_buffer, entry);
+        predictor->plain_index ? branch->pc / FETCH_BLOCK | branch->pc % FETCH_BLOCK << 56 : site;
+    bool known = !(kind & NEAR_TAKEN) || lru_touch(&predictor->target_buffer, entry & ~LRU_FLAGS);
 
     if (!right)
         return MISPREDICTED;

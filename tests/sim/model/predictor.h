@@ -11,7 +11,6 @@
 struct branch {
     enum branch_kind kind;
     uint64_t pc, fall_through, target;
-    bool fused; /* with the instruction before it */
 };
 
 struct predictor {

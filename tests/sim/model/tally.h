@@ -6,11 +6,6 @@
 
 #include "model/work.h"
 
-#define GROUP_CELLS 128
-#define CELL(n)     ((cell_set)1 << (n))
-
-__extension__ typedef unsigned __int128 cell_set;
-
 enum mode {
     MODE_KERNEL,
     MODE_USER,
@@ -51,6 +46,7 @@ enum agent {
     AGENT_SW_WRITE_PREFETCH,
     AGENT_CODE,
     AGENT_WALKER,
+    AGENT_CODE_WALKER,
     AGENT_STREAM /* a line of non-temporal stores */
 };
 
@@ -73,6 +69,13 @@ enum level {
 #define L2_CYCLES     10
 #define L3_CYCLES     40
 #define MEMORY_CYCLES 200
+
+/* How long the front end delivers nothing, besides when it waits for L3 or memory. */
+#define DECODER_SWITCH_CYCLES   2
+#define SECOND_LEVEL_TLB_CYCLES 7
+#define REFETCH_CYCLES          8
+#define RESTEER_CYCLES          8
+#define WALK_ATTEMPT_CYCLES     26
 
 enum group {
     GROUP_CORE,         /* enum core_cell */
@@ -101,13 +104,12 @@ enum group {
 
 enum core_cell {
     CELL_INSTRUCTIONS,
-    CELL_STALL_CYCLES,
+    CELL_CYCLES,
     CELL_RESTEERS,
     CELL_SMC_CLEARS,
     CELL_SMIS,
-    CELL_NOPS,
     CELL_FUSED_BRANCHES,
-    CELL_EXTRA_OPS, /* macro-ops less instructions: it can fall */
+    CELL_BACKWARD_BRANCHES,
     CELL_ORDERING_CLEARS,
     CELL_FLOAT_ASSISTS,
     CELL_INTERRUPTS,
@@ -117,8 +119,7 @@ enum core_cell {
     CELL_FLOAT_DIVIDER_CYCLES,
     CELL_MICROCODED,    /* instructions and assists */
     CELL_OP_CACHE_HITS, /* lines of code */
-    CELL_OP_CACHE_MISSES,
-    CELL_DECODER_SWITCHES /* from the op cache to the decoders */
+    CELL_OP_CACHE_MISSES
 };
 
 /* The first three make the micro-ops that retire. One that is fused takes one slot. */
@@ -129,8 +130,10 @@ enum uop_cell {
     UOP_WRONG_PATH, /* issued, and cancelled before it ran */
     UOP_EXECUTED,   /* unfused, and without those that need no port */
     UOP_EXECUTED_X87,
-    UOP_FLOAT, /* the retired ones of KIND_FLOAT and KIND_VECTOR */
-    UOP_HEAVY  /* the retired ones of instructions that have several */
+    UOP_FLOAT,    /* the retired ones of KIND_FLOAT and KIND_VECTOR */
+    UOP_INTEGER,  /* the other retired ones */
+    UOP_HEAVY,    /* the retired ones, but for the last of each instruction */
+    UOP_CYCLES_OF /* + n: cycles in which exactly n start to execute, from 1 */
 };
 
 /* Each cycle is in one cell. In all but the first two, no micro-op starts to execute. */
@@ -163,6 +166,9 @@ enum cycle_cell {
     CYCLE_DECODER_SWITCH,
     CYCLE_CELLS
 };
+
+/* How many spells of that kind there were. */
+#define SPELL_CELL(cycle) (64 + (cycle))
 
 /* A cycle has as many slots as the core can issue micro-ops. Each slot is in one cell. */
 enum slot_cell {
@@ -228,14 +234,19 @@ enum match {
 /*
  * Instructions retire in bundles, one bundle in a cycle. An instruction's rank is how many of its
  * class precede it in its bundle, so rank n is tallied once for each bundle with more than n.
+ * Micro-ops and slots are ranked within their cycles in the same way.
  */
-#define RETIRE_WIDTH 4
+#define RANKS 12
 
 enum rank_class {
     RANK_INSTRUCTION,
     RANK_BRANCH,
     RANK_LOAD,
     RANK_STORE,
+    RANK_ISSUED,
+    RANK_EXECUTED,
+    RANK_RETIRED,
+    RANK_UNDELIVERED,
     RANK_CLASSES
 };
 
@@ -250,7 +261,7 @@ enum tlb_cell {
 
 #define BRANCH_CELL(kind, mispredicted) ((kind) + (mispredicted)*BRANCH_KINDS)
 #define LINE_CELL(agent, level)         ((agent)*LEVELS + (level))
-#define RANK_CELL(class, rank)          ((class) * RETIRE_WIDTH + (rank))
+#define RANK_CELL(class, rank)          ((class) * RANKS + (rank))
 #define FLOAT_CELL(op, format)          ((op)*FORMAT_COUNT + (format))
 #define VECTOR_CELL(op, format)         ((op)*VECTOR_FORMAT_COUNT + (format))
 
@@ -299,15 +310,17 @@ struct source {
 #define SW_WRITE_PREFETCHES CELL(LINE_CELL(AGENT_SW_WRITE_PREFETCH, 0))
 #define CODE_READS          CELL(LINE_CELL(AGENT_CODE, 0))
 #define WALKER_READS        CELL(LINE_CELL(AGENT_WALKER, 0))
+#define CODE_WALKER_READS   CELL(LINE_CELL(AGENT_CODE_WALKER, 0))
+#define ALL_WALKER_READS    (WALKER_READS | CODE_WALKER_READS)
 #define STREAMS             CELL(LINE_CELL(AGENT_STREAM, 0))
 #define ALL_LOADS           (LOADS | LOCKS)
 #define DEMAND              (LOADS | STORES | LOCKS)
 #define RFOS                (STORES | LOCKS | SW_WRITE_PREFETCHES)
 #define HW_PREFETCHES       (L1_PREFETCHES | L2_PREFETCHES)
 #define SW_READ_PREFETCHES  (SW_L1_PREFETCHES | SW_L2_PREFETCHES)
-#define DATA_READS          (LOADS | WALKER_READS | HW_PREFETCHES | SW_READ_PREFETCHES)
+#define DATA_READS          (LOADS | ALL_WALKER_READS | HW_PREFETCHES | SW_READ_PREFETCHES)
 #define ALL_READS           (DATA_READS | RFOS | CODE_READS)
-#define L1D_FILLERS         (LOADS | RFOS | WALKER_READS | L1_PREFETCHES | SW_L1_PREFETCHES)
+#define L1D_FILLERS         (LOADS | RFOS | ALL_WALKER_READS | L1_PREFETCHES | SW_L1_PREFETCHES)
 
 #define IN_L1            BIT(LEVEL_L1)
 #define IN_L2            BIT(LEVEL_L2)
@@ -378,9 +391,8 @@ struct source {
 #define LEAKY(group, cells)              {cells, group, 1, 1, true}
 /* clang-format on */
 
-#define SOURCE(group, cells) SCALED(group, cells, 1, 1)
-#define SCALED_CYCLES(times, per)                                                                  \
-    SCALED(GROUP_CORE, BIT(CELL_INSTRUCTIONS) | BIT(CELL_STALL_CYCLES), times, per)
+#define SOURCE(group, cells)          SCALED(group, cells, 1, 1)
+#define SCALED_CYCLES(times, per)     SCALED(GROUP_CORE, BIT(CELL_CYCLES), times, per)
 #define WAITS(agents, levels, cycles) SCALED(GROUP_REQUEST, (agents) * (levels), cycles, 1)
 #define CYCLES                        SCALED_CYCLES(1, 1)
 #define REFERENCE_CYCLES              SCALED_CYCLES(7, 8) /* the core runs above its base clock */
@@ -388,9 +400,9 @@ struct source {
 #define RESTEERS                      SOURCE(GROUP_CORE, BIT(CELL_RESTEERS))
 #define SMC_CLEARS                    SOURCE(GROUP_CORE, BIT(CELL_SMC_CLEARS))
 #define SMIS                          SOURCE(GROUP_CORE, BIT(CELL_SMIS))
-#define NOPS                          SOURCE(GROUP_CORE, BIT(CELL_NOPS))
+#define NOPS                          KINDS(KIND(NOP))
 #define FUSED_BRANCHES                SOURCE(GROUP_CORE, BIT(CELL_FUSED_BRANCHES))
-#define MACRO_OPS                     SOURCE(GROUP_CORE, BIT(CELL_INSTRUCTIONS) | BIT(CELL_EXTRA_OPS))
+#define MACRO_OPS                     UOPS(RETIRED_UOPS)
 #define RETIRING_CYCLES               SOURCE(GROUP_RANK, BIT(RANK_CELL(RANK_INSTRUCTION, 0)))
 #define OPERATIONS(ops)               SOURCE(GROUP_OPERATION, ops)
 #define MATCHES(matches)              SOURCE(GROUP_MATCH, matches)
@@ -412,11 +424,13 @@ struct source {
 #define FMAS_TWICE(formats) SCALED(GROUP_FLOAT, FP(FMA) * (formats), 2, 1)
 #define FMA_FLOPS(formats)  SCALED(GROUP_ELEMENT, FP(FMA) * (formats), 2, 1)
 
+#define DECODER_SWITCHES     SPELLS_OF(CYCLE(DECODER_SWITCH))
 #define TALLY(name)          SOURCE(GROUP_CORE, BIT(CELL_##name))
 #define KINDS(kinds)         SOURCE(GROUP_KIND, kinds)
 #define UOPS(uops)           SOURCE(GROUP_UOP, uops)
 #define PORTS(ports)         SOURCE(GROUP_PORT, ports)
 #define CYCLES_OF(cycles)    SOURCE(GROUP_CYCLE, cycles)
+#define SPELLS_OF(cycles)    SOURCE(GROUP_CYCLE, (cell_set)(cycles) << SPELL_CELL(0))
 #define SLOTS(slots)         SOURCE(GROUP_SLOT, slots)
 #define EVICTIONS(evictions) SOURCE(GROUP_EVICTION, evictions)
 #define CODE_TLB_HITS(sizes) SOURCE(GROUP_CODE_TLB, (sizes) << CELL_FIRST_LEVEL_HIT)

@@ -20,22 +20,24 @@ static struct tlb_route find_route(struct tlb *tlb, const struct tlb_shape *shap
         if (route.arrays[0])
             return route;
     }
-    if (level == 1)
+    if (level == 1 && agent != AGENT_CODE)
         die("the first TLB level holds no small pages");
     return (struct tlb_route){0};
 }
 
 void tlb_init(struct tlb *tlb, const struct tlb_shape shapes[TLB_ARRAYS])
 {
+    static const enum agent agents[] = {AGENT_LOAD, AGENT_STORE, AGENT_CODE};
     unsigned count = 0;
 
     for (; count < TLB_ARRAYS && shapes[count].level; count++)
         lru_init(&tlb->arrays[count], shapes[count].entries, shapes[count].ways);
     tlb->array_count = count;
-    for (enum agent agent = AGENT_LOAD; agent <= AGENT_STORE; agent++)
+    for (size_t i = 0; i < COUNT(agents); i++)
         for (enum page_size size = PAGE_4K; size < PAGE_SIZES; size++)
             for (unsigned level = 0; level < TLB_LEVELS; level++)
-                tlb->routes[agent][size][level] = find_route(tlb, shapes, level + 1, agent, size);
+                tlb->routes[agents[i]][size][level] =
+                    find_route(tlb, shapes, level + 1, agents[i], size);
 }
 
 void tlb_flush(struct tlb *tlb)
@@ -52,7 +54,7 @@ enum tlb_result tlb_touch(struct tlb *tlb, enum agent agent, uint64_t address, e
         const struct tlb_route *route = &tlb->routes[agent][size][result];
 
         if (!route->arrays[0])
-            continue;
+            return result == TLB_FIRST_LEVEL_HIT ? result : TLB_MISS;
 
         uint64_t page = address >> page_shifts[route->size];
         struct lru *array = route->arrays[(page & route->arrays[0]->sets) != 0];

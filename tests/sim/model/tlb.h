@@ -1,17 +1,17 @@
-/* One or two levels of data TLB, each made of arrays that hold some page sizes. */
+/* One or two levels of TLB, each made of arrays that hold some page sizes. */
 #pragma once
 
 #include "model/lru.h"
 #include "model/tally.h"
 
 #define TLB_LEVELS 2
-#define TLB_ARRAYS 8
+#define TLB_ARRAYS 12
 
 extern const unsigned page_shifts[PAGE_SIZES];
 
 struct tlb_shape {
     unsigned level;  /* from 1; 0 ends a list */
-    cell_set agents; /* LOADS, STORES or DEMAND */
+    cell_set agents; /* LOADS, STORES or DEMAND, and CODE_READS */
     unsigned sizes;  /* SIZE_4K and so on */
     unsigned entries, ways;
 };
@@ -28,7 +28,7 @@ struct tlb_route {
 struct tlb {
     struct lru arrays[TLB_ARRAYS];
     unsigned array_count;
-    struct tlb_route routes[AGENT_STORE + 1][PAGE_SIZES][TLB_LEVELS];
+    struct tlb_route routes[AGENT_CODE + 1][PAGE_SIZES][TLB_LEVELS];
 };
 
 enum tlb_result {
@@ -40,5 +40,8 @@ enum tlb_result {
 void tlb_init(struct tlb *tlb, const struct tlb_shape shapes[TLB_ARRAYS]);
 void tlb_flush(struct tlb *tlb);
 
-/* Looks a page up for a load or a store, and fills the levels that lacked it. */
+/*
+ * Looks a page up for a load, a store or a fetch, and fills the levels that lacked it. In a core
+ * that is given no instruction TLB, every fetch hits.
+ */
 enum tlb_result tlb_touch(struct tlb *tlb, enum agent agent, uint64_t address, enum page_size size);

@@ -12,6 +12,10 @@
 
 #define KIB 1024
 
+struct range {
+    uint64_t start, size;
+};
+
 /* Spreads `value` over 64 bits: SplitMix64's output function. */
 static inline uint64_t hash(uint64_t value)
 {

@@ -3,6 +3,12 @@
 
 #include "model/util.h"
 
+/* A set of the cells of one group of tallies. */
+__extension__ typedef unsigned __int128 cell_set;
+
+#define GROUP_CELLS 128
+#define CELL(n)     ((cell_set)1 << (n))
+
 /* Each instruction is of one kind. */
 enum kind {
     KIND_ALU,
@@ -102,5 +108,12 @@ struct work {
     /* A bit for each register, numbered as the architecture likes. */
     uint64_t reads, writes, address_reads;
 
-    uint64_t isa_cells; /* it adds one to each of these cells of GROUP_ISA */
+    cell_set isa_cells; /* it adds one to each of these cells of GROUP_ISA */
 };
+
+static inline unsigned float_elements(enum float_format format)
+{
+    static const uint8_t elements[FORMAT_COUNT] = {1, 1, 4, 2, 8, 4, 1};
+
+    return elements[format];
+}

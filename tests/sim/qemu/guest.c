@@ -12,6 +12,23 @@
 #define FRAME_BYTES 4096
 #define CHUNK_BITS  21
 
+/* gdb's numbers, and the size of QEMU's ZMMReg. */
+#define X86_CR0          27
+#define X86_CR3          29
+#define X86_XMM0         49
+#define X86_VECTOR_BYTES 64
+
+/* The start of QEMU's CPUX86State. */
+struct x86_state {
+    uint64_t registers[16], rip, flags[4];
+    uint32_t modes[4];
+    struct {
+        uint64_t selector, base;
+        uint32_t limit, flags;
+    } segments[6], ldt, tr, gdt, idt;
+    uint64_t cr[5];
+};
+
 struct version_info {
     const struct {
         int64_t major, minor, micro;
@@ -104,15 +121,22 @@ static void *current_cpu(void)
     return *variable;
 }
 
-uint64_t guest_register(int number)
+static const struct byte_array *read_register(int number)
 {
     static _Thread_local struct byte_array *bytes;
-    uint64_t value = 0;
 
     if (!bytes)
         bytes = qemu.g_byte_array_new();
     bytes->length = 0;
     qemu.read_register(current_cpu(), bytes, number);
+    return bytes;
+}
+
+uint64_t guest_register(int number)
+{
+    const struct byte_array *bytes = read_register(number);
+    uint64_t value = 0;
+
     if (!bytes->length || bytes->length > sizeof(value))
         die("register %d has %u bytes", number, bytes->length);
     memcpy(&value, bytes->data, bytes->length);
@@ -155,31 +179,53 @@ void guest_skip(uintptr_t host_pc, int pc_register, unsigned size)
     die("QEMU did not leave its CPU loop");
 }
 
-/* CPUX86State lies somewhere in the CPU object and starts with RAX, so mark RAX and look. */
-static size_t find_x86_env(void)
+/* Finds a register in the CPU object, by marking its first bytes and looking. */
+static size_t find_register(int number)
 {
     const uint32_t mark = 0x5ca1ab1e;
     const uint8_t *cpu = current_cpu();
     size_t size = qemu.object_type_get_instance_size(qemu.object_get_typename(current_cpu()));
-    uint64_t rax = guest_register(0);
+    const struct byte_array *bytes = read_register(number);
+    uint8_t value[X86_VECTOR_BYTES], marked[X86_VECTOR_BYTES];
     size_t offset = 0;
 
-    guest_set_register(0, mark);
+    memcpy(value, bytes->data, bytes->length);
+    memcpy(marked, bytes->data, bytes->length);
+    memcpy(marked, &mark, sizeof(mark));
+    qemu.write_register(current_cpu(), marked, number);
     while (offset < size && memcmp(cpu + offset, &mark, sizeof(mark)) != 0)
         offset += sizeof(mark);
-    guest_set_register(0, rax);
-    if (offset >= size || memcmp(cpu + offset, &rax, sizeof(mark)) != 0)
-        die("cannot find the registers in QEMU's CPU object");
+    qemu.write_register(current_cpu(), value, number);
+    if (offset >= size || memcmp(cpu + offset, value, sizeof(mark)) != 0)
+        die("cannot find register %d in QEMU's CPU object", number);
     return offset;
 }
 
-static void *x86_env(void)
+static struct x86_state *x86_env(void)
 {
     static size_t offset;
 
     if (!offset)
-        offset = find_x86_env();
-    return (uint8_t *)current_cpu() + offset;
+        offset = find_register(0);
+    return (struct x86_state *)((uint8_t *)current_cpu() + offset);
+}
+
+const void *guest_x86_vector(unsigned number)
+{
+    static size_t offset;
+
+    if (!offset)
+        offset = find_register(X86_XMM0);
+    return (uint8_t *)current_cpu() + offset + (size_t)number * X86_VECTOR_BYTES;
+}
+
+struct range guest_x86_idt(void)
+{
+    const struct x86_state *state = x86_env();
+
+    if (state->cr[0] != guest_register(X86_CR0) || state->cr[3] != guest_register(X86_CR3))
+        die("QEMU's CPU state is not laid out as in Debian 12's");
+    return (struct range){state->idt.base, state->idt.limit + UINT64_C(1)};
 }
 
 void guest_x86_raise(uintptr_t host_pc, int vector)

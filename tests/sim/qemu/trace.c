@@ -5,6 +5,7 @@
 #include "qemu/plugin-api.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FRAME_BITS 12
@@ -12,11 +13,24 @@
 /* A longer run of accesses by one instruction is a series of them, and not a split one. */
 #define WIDEST_ACCESS 32
 
+/*
+ * Instructions that retire together. A trapped instruction is a run of its own, and any others
+ * make runs as long as can be within their block.
+ */
+struct run {
+    struct site *first;
+    int length;
+    struct cost *costs[MAX_CPUS];
+};
+
 /* An instruction in a translated block. */
 struct site {
     uint64_t pc;
     unsigned size;
-    int to_end, nops_to_end; /* from this instruction to the end of the block */
+    int to_end;        /* from this instruction to the end of its run */
+    struct run *run;   /* if one starts here */
+    struct run *ahead; /* the part of its run before it, once the run has been cut short here */
+    bool is_last;
     struct instruction is;
 };
 
@@ -25,16 +39,21 @@ struct block {
     uint64_t pc;
     int length;
     enum mode mode;
-    uint64_t *lines; /* the physical addresses of its code */
+    int vector; /* whose handler it starts, or -1 */
     unsigned line_count;
-    bool fused; /* its last two instructions */
-    struct site last;
+    struct site *last;
+    struct fetched {
+        uint64_t epoch;
+        enum page_size size;
+    } fetched[MAX_CPUS];
     struct site sites[];
 };
 
 struct cpu {
     struct core *core;
     const struct block *block; /* where it ends is known only when the next one starts */
+    struct run *run;           /* the block's latest */
+    unsigned index;
 
     /* The block's latest access, since QEMU splits a wide one into several. */
     const struct site *access_site;
@@ -47,7 +66,7 @@ struct cpu {
         uint64_t tag;
         struct page page;
         bool ram;
-    } walks[64];
+    } walks[256];
 };
 
 static const struct architecture *arch;
@@ -56,63 +75,112 @@ static unsigned cpu_count;
 static struct range kit;
 static bool written_by_kit[BIT(GUEST_ADDRESS_BITS - FRAME_BITS)];
 
-/* Retires a block from `site` on, or with a `sign` of -1 takes that back. */
-static void retire_from(struct core *core, const struct site *site, int sign)
+static struct run *new_run(struct site *first, int length)
 {
-    core_retire(core, sign * site->to_end);
-    core_tally(core, GROUP_CORE, CELL_NOPS, sign * site->nops_to_end);
+    struct run *run = allocate(1, sizeof(*run));
+
+    run->first = first;
+    run->length = length;
+    return run;
+}
+
+__attribute__((noinline)) static struct cost *cost_of(const struct core *core,
+                                                      const struct run *run)
+{
+    struct work *works = allocate((size_t)run->length + 1, sizeof(*works));
+
+    for (int i = 0; i < run->length; i++)
+        works[i] = run->first[i].is.work;
+
+    struct cost *cost =
+        pipeline_cost(core->pipeline, works, (unsigned)run->length, hash(run->first->pc));
+
+    free(works);
+    return cost;
+}
+
+static void retire(struct cpu *cpu, struct run *run, int passes)
+{
+    struct cost **cost = &run->costs[cpu->index];
+
+    if (!*cost)
+        *cost = cost_of(cpu->core, run);
+    core_retire(cpu->core, *cost, passes);
+}
+
+/* Counts a whole run at its start, which is much cheaper than a call for each instruction. */
+static void start_run(struct cpu *cpu, struct run *run)
+{
+    cpu->run = run;
+    retire(cpu, run, 1);
+}
+
+/* Takes back the latest run from the instruction at `pc` on. NULL if there is no such one. */
+static const struct site *cut_run(struct cpu *cpu, uint64_t pc)
+{
+    struct run *run = cpu->run;
+
+    for (int i = run ? run->length : 0; i-- > 0;) {
+        struct site *site = &run->first[i];
+
+        if (site->pc != pc)
+            continue;
+        if (!site->ahead)
+            site->ahead = new_run(run->first, i);
+        retire(cpu, run, -1);
+        retire(cpu, site->ahead, 1);
+        return site;
+    }
+    return NULL;
+}
+
+/* Ends the latest block, given where it led. */
+static void finish_block(struct cpu *cpu, uint64_t next)
+{
+    const struct site *last = cpu->block->last;
+    struct branch branch = {last->is.kind, last->pc, last->pc + last->size, next};
+
+    if (next == last->pc && !last->is.to_itself) {
+        /* A string instruction repeats, or QEMU listed one that it then left for the next page. */
+        cut_run(cpu, next);
+    } else if (last->is.branches) {
+        if ((branch.kind == BRANCH_TAKEN || last->is.conditional) && next == branch.fall_through)
+            branch.kind = BRANCH_NOT_TAKEN;
+        core_branch(cpu->core, &branch);
+    }
 }
 
 /*
  * QEMU abandons a block at a store that modifies it, or at a lock that the host cannot make, and
  * runs that instruction again as a block of its own. A branch to it would start a longer block.
  */
-static const struct site *restarted_site(const struct block *block, const struct block *next)
+static bool restarts(struct cpu *cpu, const struct block *next)
 {
-    if (next->length != 1 || next->last.is.branches ||
-        next->pc - block->pc >= block->last.pc - block->pc)
-        return NULL;
-    for (const struct site *site = block->sites; site->to_end > 1; site++)
-        if (site->pc == next->pc)
-            return site;
-    return NULL;
+    const struct block *block = cpu->block;
+
+    if (next->length != 1 || next->last->is.branches ||
+        next->pc - block->pc >= block->last->pc - block->pc)
+        return false;
+
+    const struct site *site = cut_run(cpu, next->pc);
+
+    cpu->repeats_load = site && cpu->access_site == site;
+    return site != NULL;
 }
 
-static void finish_block(struct cpu *cpu, const struct block *next)
+/* A software interrupt is a far branch, and no more. */
+static void enter_handler(struct cpu *cpu, const struct block *handler)
 {
-    const struct site *last = &cpu->block->last, *restarted = restarted_site(cpu->block, next);
-    struct branch branch = {last->is.kind, last->pc, last->pc + last->size, next->pc,
-                            cpu->block->fused};
+    struct interruption cause = arch->interruption(handler->vector);
+    const struct site *last = cpu->block ? cpu->block->last : NULL;
 
-    if (restarted) {
-        retire_from(cpu->core, restarted, -1);
-        cpu->repeats_load = cpu->access_site == restarted;
-    } else if (next->pc == last->pc && !last->is.to_itself) {
-        /* A string instruction repeats, or QEMU listed one that it then left for the next page. */
-        retire_from(cpu->core, last, -1);
-    } else if (last->is.branches) {
-        if ((branch.kind == BRANCH_TAKEN || last->is.conditional) &&
-            next->pc == branch.fall_through)
-            branch.kind = BRANCH_NOT_TAKEN;
-        core_branch(cpu->core, &branch);
+    if (last && last->is.interrupts && cause.pc == last->pc + last->size) {
+        finish_block(cpu, handler->pc);
+        return;
     }
-}
-
-/* Counts a whole block at its start, which is much cheaper than a call for each instruction. */
-static void on_block(unsigned index, void *data)
-{
-    struct cpu *cpu = &cpus[index];
-    const struct block *block = data;
-
-    cpu->repeats_load = false;
-    if (cpu->block)
-        finish_block(cpu, block);
-    cpu->block = block;
-    cpu->access_site = NULL;
-    cpu->core->now = &cpu->core->tallies[block->mode];
-    for (unsigned i = 0; i < block->line_count; i++)
-        core_fetch(cpu->core, block->lines[i]);
-    retire_from(cpu->core, block->sites, 1);
+    if (last && (cause.external || !cut_run(cpu, cause.pc)))
+        finish_block(cpu, cause.pc);
+    core_interrupt(cpu->core, cause.external);
 }
 
 static const struct walk *walk_to(struct cpu *cpu, uint64_t address)
@@ -149,6 +217,45 @@ static bool locate(struct cpu *cpu, struct access *access, uint64_t address)
     return true;
 }
 
+/* While no line of code has left the core, those that hit last time hit again. */
+static void fetch(struct cpu *cpu, struct block *block)
+{
+    struct fetched *fetched = &block->fetched[cpu->index];
+    bool from_op_cache = true;
+
+    if (fetched->epoch == cpu->core->caches.code_epoch) {
+        core_refetch(cpu->core, block->line_count, fetched->size);
+    } else {
+        struct access line = {.agent = AGENT_CODE};
+
+        fetched->epoch = cpu->core->caches.code_epoch;
+        for (uint64_t i = 0; i < block->line_count; i++)
+            if (locate(cpu, &line, (block->pc / LINE_BYTES + i) * LINE_BYTES))
+                from_op_cache &= core_fetch(cpu->core, &line);
+        fetched->size = line.size;
+    }
+    core_deliver(cpu->core, from_op_cache);
+}
+
+static void on_block(unsigned index, void *data)
+{
+    struct cpu *cpu = &cpus[index];
+    struct block *block = data;
+
+    cpu->repeats_load = false;
+    if (block->vector >= 0)
+        enter_handler(cpu, block);
+    else if (cpu->block && !restarts(cpu, block))
+        finish_block(cpu, block->pc);
+    cpu->block = block;
+    cpu->run = NULL;
+    cpu->access_site = NULL;
+    cpu->core->now = &cpu->core->tallies[block->mode];
+    fetch(cpu, block);
+    if (!block->sites[0].is.trap)
+        start_run(cpu, block->sites[0].run);
+}
+
 static void follow_access(struct cpu *cpu, const struct site *site, enum agent agent,
                           uint64_t address, unsigned bytes)
 {
@@ -173,10 +280,13 @@ static void follow_access(struct cpu *cpu, const struct site *site, enum agent a
         return;
     if (!locate(cpu, &access, address))
         return;
-    if (!continues)
+    if (continues) {
+        core_widen(cpu->core, &access, (unsigned)(end - cpu->access_start));
+    } else {
         core_access(cpu->core, &access);
-    else if (access.streams && access.cached)
-        caches_stream(&cpu->core->caches, cpu->core->now, access.physical, bytes);
+        if ((address & (bytes - 1)) && arch->misaligned)
+            arch->misaligned(cpu->core, &access);
+    }
     if (last_line != (address - continues) / LINE_BYTES &&
         end - cpu->access_start <= WIDEST_ACCESS && locate(cpu, &access, last_line * LINE_BYTES))
         core_split(cpu->core, &access);
@@ -186,6 +296,17 @@ static void on_access(unsigned index, uint32_t info, uint64_t address, void *dat
 {
     follow_access(&cpus[index], data, qemu_plugin_mem_is_store(info) ? AGENT_STORE : AGENT_LOAD,
                   address, 1U << qemu_plugin_mem_size_shift(info));
+}
+
+/* The first part stands for the whole. */
+static void on_descending_access(unsigned index, uint32_t info, uint64_t address, void *data)
+{
+    const struct site *site = data;
+    unsigned part = 1U << qemu_plugin_mem_size_shift(info), bytes = site->is.descending_bytes;
+
+    if (cpus[index].access_site != site)
+        follow_access(&cpus[index], site, qemu_plugin_mem_is_store(info) ? AGENT_STORE : AGENT_LOAD,
+                      address + part - bytes, bytes);
 }
 
 /*
@@ -203,8 +324,10 @@ static void on_atomic_access(unsigned index, uint32_t info, uint64_t address, vo
         follow_access(cpu, site, AGENT_LOCK, address, bytes);
     if (site->is.use == USE_CONDITIONAL && store && first)
         core_tally(cpu->core, GROUP_OPERATION, OP_CONDITIONAL_STORE, 1);
-    if (store)
+    if (store) {
         follow_access(cpu, site, AGENT_STORE, address, bytes);
+        stores_drain(&cpu->core->stores);
+    }
 }
 
 static void ignore_access(unsigned index, uint32_t info, uint64_t address, void *data)
@@ -215,12 +338,9 @@ static void ignore_access(unsigned index, uint32_t info, uint64_t address, void 
     (void)data;
 }
 
-/* QEMU makes no access for most hints, so the address comes from the registers. */
-static void on_hint(unsigned index, void *data)
+static uint64_t operand_address(const struct site *site)
 {
-    const struct site *site = data;
     const struct operand *operand = &site->is.operand;
-    struct access access = {.agent = AGENT_LOAD, .pc = site->pc, .to_end = site->to_end};
     uint64_t address = (uint64_t)(int64_t)operand->displacement;
 
     if (operand->relative)
@@ -229,8 +349,31 @@ static void on_hint(unsigned index, void *data)
         address += arch->read_register(operand->base);
     if (operand->index != NO_REGISTER)
         address += arch->read_register(operand->index) << operand->index_shift;
-    locate(&cpus[index], &access, operand->narrow ? (uint32_t)address : address);
+    return operand->narrow ? (uint32_t)address : address;
+}
+
+/* QEMU makes no access for most hints, so the address comes from the registers. */
+static void on_hint(unsigned index, void *data)
+{
+    const struct site *site = data;
+    struct access access = {.agent = AGENT_LOAD, .pc = site->pc, .to_end = site->to_end};
+
+    locate(&cpus[index], &access, operand_address(site));
     core_hint(cpus[index].core, site->is.hint, &access);
+}
+
+static void on_arithmetic(unsigned index, void *data)
+{
+    struct cpu *cpu = &cpus[index];
+    const struct site *site = data;
+    struct access access = {.agent = AGENT_LOAD};
+    const void *memory = NULL;
+
+    if (site->is.work.loads && locate(cpu, &access, operand_address(site)) &&
+        access.physical % FRAME_BYTES <= FRAME_BYTES - WIDEST_ACCESS)
+        memory = guest_ram(access.physical);
+    if (arch->needs_assist(&site->is, memory))
+        core_assist(cpu->core);
 }
 
 static void on_trap(unsigned index, void *data)
@@ -239,20 +382,22 @@ static void on_trap(unsigned index, void *data)
     struct cpu *cpu = &cpus[index];
     const struct site *site = data;
 
-    /* Each of these instructions waits for earlier loads, or outlasts them. */
-    caches_drain(&cpu->core->caches);
-    retire_from(cpu->core, site, -1);
+    /* Each of these instructions waits for earlier accesses, or outlasts them. */
+    core_drain(cpu->core);
+    core_settle(cpu->core);
 
     enum trap_result result = arch->trap(index, site->is.trap);
 
     if (result == TRAP_PASS) {
-        retire_from(cpu->core, site, 1);
+        start_run(cpu, site->run);
+        if (!site->is_last && !site[1].is.trap)
+            start_run(cpu, site[1].run);
         return;
     }
     cpu->block = NULL;
     if (result == TRAP_FAULT)
         arch->fault(host_pc);
-    core_retire(cpu->core, 1);
+    retire(cpu, site->run, 1);
     core_end_bundle(cpu->core);
     guest_skip(host_pc, arch->pc_register, site->size);
 }
@@ -272,20 +417,6 @@ static bool belongs_to_kit(uint64_t pc)
            written_by_kit[page.frame >> FRAME_BITS];
 }
 
-/* QEMU finds a block by its physical address, so the lines are the same whenever it runs. */
-static void list_lines(struct block *block)
-{
-    uint64_t first = block->pc / LINE_BYTES;
-    uint64_t last = (block->last.pc + block->last.size - 1) / LINE_BYTES;
-    struct page page;
-
-    block->lines = allocate(last - first + 1, sizeof(block->lines[0]));
-    for (uint64_t line = first; line <= last; line++)
-        if (arch->translate(line * LINE_BYTES, &page))
-            block->lines[block->line_count++] =
-                page.frame | (line * LINE_BYTES & LOW_BITS(FRAME_BITS));
-}
-
 static void watch(struct qemu_plugin_insn *insn, struct site *site)
 {
     enum memory_use use = site->is.use;
@@ -301,9 +432,13 @@ static void watch(struct qemu_plugin_insn *insn, struct site *site)
         qemu_plugin_register_vcpu_insn_exec_cb(insn, site->is.trap ? on_trap : on_hint,
                                                QEMU_PLUGIN_CB_NO_REGS, site);
     else if (use != USE_NONE)
-        qemu_plugin_register_vcpu_mem_cb(
-            insn, use == USE_PLAIN || use == USE_STREAM ? on_access : on_atomic_access,
-            QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, site);
+        qemu_plugin_register_vcpu_mem_cb(insn,
+                                         site->is.descending_bytes ? on_descending_access
+                                         : use == USE_PLAIN || use == USE_STREAM ? on_access
+                                                                                 : on_atomic_access,
+                                         QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, site);
+    if (site->is.may_assist && cpus[0].core->pipeline->assists)
+        qemu_plugin_register_vcpu_insn_exec_cb(insn, on_arithmetic, QEMU_PLUGIN_CB_NO_REGS, site);
 }
 
 static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
@@ -314,27 +449,27 @@ static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
 
     size_t length = qemu_plugin_tb_n_insns(tb);
     struct block *block = allocate(1, sizeof(*block) + length * sizeof(block->sites[0]));
-    int nops = 0;
 
     block->pc = qemu_plugin_tb_vaddr(tb);
     block->length = (int)length;
     block->mode = arch->mode();
+    block->vector = arch->vector_at ? arch->vector_at(block->pc) : -1;
+    block->last = &block->sites[length - 1];
+    block->last->is_last = true;
     for (size_t i = length; i-- > 0;) {
         struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
         struct site *site = &block->sites[i];
 
         site->pc = qemu_plugin_insn_vaddr(insn);
         site->size = (unsigned)qemu_plugin_insn_size(insn);
-        site->to_end = (int)(length - i);
         site->is = arch->decode(qemu_plugin_insn_data(insn), site->size);
-        nops += site->is.nop;
-        site->nops_to_end = nops;
+        site->to_end = site->is_last || site->is.trap || site[1].is.trap ? 1 : site[1].to_end + 1;
         watch(insn, site);
     }
-    block->last = block->sites[length - 1];
-    block->fused =
-        length > 1 && block->sites[length - 2].is.fuses && block->last.is.kind == BRANCH_TAKEN;
-    list_lines(block);
+    for (struct site *site = block->sites; site <= block->last; site += site->to_end)
+        site->run = new_run(site, site->to_end);
+    block->line_count = (unsigned)((block->last->pc + block->last->size - 1) / LINE_BYTES -
+                                   block->pc / LINE_BYTES + 1);
     qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, block);
 }
 
@@ -347,6 +482,7 @@ void trace_install(uint64_t plugin, const struct architecture *architecture)
 void trace_add_cpu(unsigned cpu, struct core *core)
 {
     cpus[cpu].core = core;
+    cpus[cpu].index = cpu;
     if (cpu_count++)
         caches_join(&core->caches, &cpus[0].core->caches);
 }
@@ -359,5 +495,5 @@ void trace_forget_walks(unsigned cpu)
 void trace_flush_tlb(unsigned cpu)
 {
     trace_forget_walks(cpu);
-    tlb_flush(&cpus[cpu].core->tlb);
+    core_flush_tlb(cpus[cpu].core);
 }

@@ -36,23 +36,31 @@ struct instruction {
     enum branch_kind kind; /* BRANCH_TAKEN stands for any conditional branch */
     bool to_itself;        /* a branch whose target may be its own address */
     bool conditional;      /* a branch of another kind that may fall through */
-    bool fuses;            /* with a conditional branch that follows it */
-    bool nop;
+    bool interrupts;       /* a far branch to a handler */
     struct work work;
     int trap; /* not 0: the architecture wants to see it run */
     enum memory_use use;
     enum operation hint; /* these two are for USE_HINT */
     struct operand operand;
+
+    /* If not 0, QEMU makes its access of so many bytes in parts, the highest first. */
+    uint8_t descending_bytes;
+
+    /* It may meet a denormal number in these vector registers, or in `operand` if it loads. */
+    bool may_assist;
+    uint8_t left_input, right_input;
+};
+
+/* What entered a handler. */
+struct interruption {
+    uint64_t pc; /* of the first instruction that did not finish */
+    bool external;
 };
 
 struct page {
     uint64_t frame; /* the physical address of the 4 KiB that hold the address */
     enum page_size size;
     uint64_t entry; /* the physical address of its leaf entry, or 0 if that is not in RAM */
-};
-
-struct range {
-    uint64_t start, size;
 };
 
 enum trap_result {
@@ -81,6 +89,16 @@ struct architecture {
 
     /* Delivers TRAP_FAULT, and does not return. */
     void (*fault)(uintptr_t host_pc);
+
+    /* The rest may be NULL. The vector whose handler starts at `pc`, or -1. */
+    int (*vector_at)(uint64_t pc);
+    struct interruption (*interruption)(int vector);
+
+    /* Runs before an instruction that `may_assist`. `memory` is its operand in RAM, or NULL. */
+    bool (*needs_assist)(const struct instruction *is, const void *memory);
+
+    /* Sees each access, or first part of one, whose address is no multiple of its size. */
+    void (*misaligned)(struct core *core, const struct access *access);
 };
 
 void trace_install(uint64_t plugin, const struct architecture *architecture);

@@ -14,24 +14,27 @@ static uint32_t ways_code(unsigned ways, unsigned entries)
     return ways >= 16 ? 0x8 : ways >= 8 ? 0x6 : ways;
 }
 
-static const struct tlb_shape *tlb_of(const struct cpu *cpu, unsigned level, uint64_t size)
+/* The 16 bits that describe a TLB, or 0 if there is none. */
+static uint32_t tlb_field(const struct cpu *cpu, cell_set agents, unsigned level, uint64_t size,
+                          bool is_short)
 {
-    const struct tlb_shape *tlb = cpu->type->shape.tlbs;
-
-    while (tlb->level != level || !(tlb->sizes & size))
-        tlb++;
-    return tlb;
+    for (const struct tlb_shape *tlb = cpu->type->shape.tlbs; tlb->level; tlb++) {
+        if (tlb->agents != agents || tlb->level != level || !(tlb->sizes & size))
+            continue;
+        if (is_short)
+            return (tlb->ways == tlb->entries ? 0xff : tlb->ways) << 8 | tlb->entries;
+        return ways_code(tlb->ways, tlb->entries) << 12 | tlb->entries;
+    }
+    return 0;
 }
 
-/* Each register gives the data TLB in its high half. The instruction TLBs are not modelled. */
-static uint32_t short_tlb(const struct tlb_shape *tlb)
+/* Each register gives the data TLB in its high half, and the instruction TLB in its low one. */
+static uint32_t tlbs(const struct cpu *cpu, unsigned level, uint64_t size)
 {
-    return (tlb->ways == tlb->entries ? 0xff : tlb->ways) << 24 | tlb->entries << 16 | 0xff40;
-}
+    bool is_short = level == 1 && size != SIZE_1G;
 
-static uint32_t long_tlb(const struct tlb_shape *tlb)
-{
-    return ways_code(tlb->ways, tlb->entries) << 28 | tlb->entries << 16 | 0xf040;
+    return tlb_field(cpu, DEMAND, level, size, is_short) << 16 |
+           tlb_field(cpu, CODE_READS, level, size, is_short);
 }
 
 static uint32_t inner_cache(struct cache_shape cache)
@@ -55,14 +58,14 @@ void amd_cpuid(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t 
         result[ECX] |= TOPOLOGY_EXTENSIONS | PERF_CTR_EXT_CORE;
         break;
     case 0x80000005:
-        result[EAX] = short_tlb(tlb_of(cpu, 1, SIZE_2M));
-        result[EBX] = short_tlb(tlb_of(cpu, 1, SIZE_4K));
+        result[EAX] = tlbs(cpu, 1, SIZE_2M);
+        result[EBX] = tlbs(cpu, 1, SIZE_4K);
         result[ECX] = inner_cache(caches[LEVEL_L1]);
         result[EDX] = inner_cache(cpu->type->shape.code_cache);
         break;
     case 0x80000006:
-        result[EAX] = long_tlb(tlb_of(cpu, 2, SIZE_2M));
-        result[EBX] = long_tlb(tlb_of(cpu, 2, SIZE_4K));
+        result[EAX] = tlbs(cpu, 2, SIZE_2M);
+        result[EBX] = tlbs(cpu, 2, SIZE_4K);
         result[ECX] = outer_cache(caches[LEVEL_L2], KIB, 16);
         result[EDX] = outer_cache(caches[LEVEL_L3], 512 * KIB, 18);
         break;
@@ -70,8 +73,8 @@ void amd_cpuid(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t 
         result[EBX] |= SPEC_CTRL_BITS;
         break;
     case 0x80000019:
-        result[EAX] = long_tlb(tlb_of(cpu, 1, SIZE_1G));
-        result[EBX] = long_tlb(tlb_of(cpu, 2, SIZE_1G));
+        result[EAX] = tlbs(cpu, 1, SIZE_1G);
+        result[EBX] = tlbs(cpu, 2, SIZE_1G);
         break;
     case 0x8000001d:
         cpuid_cache_leaf(cpu, subleaf, result);

@@ -223,8 +223,8 @@ const struct event zen3_events[] = {
     {0xcb, WITH(0x02), VECTORS(ANY_VECTOR, VECTOR_WIDTH(64))},
     {0xcb, WITH(0x04), FLOATS(ANY_FP, SSE_AVX)},
     {0xcb, WITH(0x04), VECTORS(ANY_VECTOR, SSE_AVX_INTEGERS)},
-    {0x28a, EXACTLY(0x01), TALLY(DECODER_SWITCHES)}, /* each switch away has one back */
-    {0x28a, EXACTLY(0x02), TALLY(DECODER_SWITCHES)},
+    {0x28a, EXACTLY(0x01), DECODER_SWITCHES}, /* each switch away has one back */
+    {0x28a, EXACTLY(0x02), DECODER_SWITCHES},
     {0},
 };
 

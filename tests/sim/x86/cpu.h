@@ -92,6 +92,9 @@ uint64_t msr_value(struct cpu *cpu, uint32_t address); /* 0 if it is absent */
 /* Decodes the shared fields of an event select, but for the event itself. */
 struct selection evtsel_decode(uint64_t evtsel);
 
+/* intel-qualified.c: adds the sources of a code (unit mask and event), if it is one of those. */
+bool select_qualified(struct selection *selection, struct cpu *cpu, unsigned code);
+
 /* cpuid.c */
 void cpuid_answer(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf, uint32_t result[4]);
 void cpuid_cache_leaf(const struct cpu *cpu, uint32_t subleaf, uint32_t result[4]);

@@ -1,15 +1,7 @@
-#include "x86/isa.h"
+/* Branches, traps and what instructions do with memory. decode-*.c say what work they are. */
+#include "x86/encoding.h"
 
 #include <string.h>
-
-#define TWO_BYTE(opcode) (0x0f00 | (opcode))
-#define ANY_REG          0xff
-
-#define PREFIX_LOCK    0xf0
-#define PREFIX_REP     0xf3
-#define PREFIX_ADDRESS 0x67
-#define REX_B          BIT(0)
-#define REX_X          BIT(1)
 
 enum form {
     ANY_FORM,
@@ -46,7 +38,8 @@ static const struct {
     {ONE(0xea), ANY_REG, ANY_FORM, 0, BRANCH(FAR)}, /* JMP */
     {ONE(0xcb), ANY_REG, ANY_FORM, 0, BARE(FAR)},   /* RETF */
     {ONE(0xcf), ANY_REG, ANY_FORM, 0, BARE(FAR)},   /* IRET */
-    {0xca, 0xcd, ANY_REG, ANY_FORM, 0, BRANCH(FAR)}, /* RETF n, INT */
+    {ONE(0xca), ANY_REG, ANY_FORM, 0, BRANCH(FAR)}, /* RETF n */
+    {0xcc, 0xcd, ANY_REG, ANY_FORM, 0, {.branches = true, .kind = BRANCH_FAR, .interrupts = true}},
     {ESCAPED(0x05), ANY_REG, ANY_FORM, 0, BRANCH(FAR)}, /* SYSCALL */
     {ESCAPED(0x07), ANY_REG, ANY_FORM, 0, BRANCH(FAR)}, /* SYSRET */
     {TWO_BYTE(0x34), TWO_BYTE(0x35), ANY_REG, ANY_FORM, 0, BRANCH(FAR)}, /* SYSENTER, SYSEXIT */
@@ -72,91 +65,8 @@ static const struct {
     {ESCAPED(0x2b), ANY_REG, IN_MEMORY_FORM, 0, {.use = USE_STREAM}},   /* MOVNTPS */
     {ESCAPED(0xe7), ANY_REG, IN_MEMORY_FORM, 0, {.use = USE_STREAM}},   /* MOVNTDQ */
     {0x86, 0x87, ANY_REG, IN_MEMORY_FORM, 0, {.use = USE_LOCK}},        /* XCHG */
-
-    {ONE(0x90), ANY_REG, ANY_FORM, 0, {.nop = true}},
-    {ESCAPED(0x1f), ANY_REG, ANY_FORM, 0, {.nop = true}},
-
-    /* ADD, AND, SUB, CMP, TEST, INC and DEC */
-    {0x00, 0x03, ANY_REG, IN_REGISTER_FORM, 0, {.fuses = true}},
-    {0x20, 0x23, ANY_REG, IN_REGISTER_FORM, 0, {.fuses = true}},
-    {0x28, 0x2b, ANY_REG, IN_REGISTER_FORM, 0, {.fuses = true}},
-    {0x38, 0x3d, ANY_REG, ANY_FORM, 0, {.fuses = true}},
-    {0x40, 0x4f, ANY_REG, ANY_FORM, 0, {.fuses = true}},
-    {0x80, 0x83, BIT(0) | BIT(4) | BIT(5) | BIT(7), IN_REGISTER_FORM, 0, {.fuses = true}},
-    {0x84, 0x85, ANY_REG, ANY_FORM, 0, {.fuses = true}},
-    {0xa8, 0xa9, ANY_REG, ANY_FORM, 0, {.fuses = true}},
-    {0xf6, 0xf7, BIT(0), IN_REGISTER_FORM, 0, {.fuses = true}},
-    {0xfe, 0xff, BIT(0) | BIT(1), IN_REGISTER_FORM, 0, {.fuses = true}},
 };
 /* clang-format on */
-
-/* An instruction whose prefixes and opcode have been read. */
-struct encoding {
-    const uint8_t *at, *end;
-    unsigned opcode, rex;
-    bool long_mode, locked, repeated, short_address;
-};
-
-/* 0 past the end. */
-static unsigned next_byte(struct encoding *code)
-{
-    return code->at < code->end ? *code->at++ : 0;
-}
-
-static struct encoding read_opcode(const uint8_t *bytes, size_t size)
-{
-    static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-                                     0x66, 0x67, 0xf0, 0xf2, 0xf3};
-    struct encoding code = {bytes, bytes + size, .long_mode = x86_long_mode()};
-    unsigned byte = next_byte(&code);
-
-    for (; memchr(legacy, (int)byte, sizeof(legacy)); byte = next_byte(&code)) {
-        code.locked |= byte == PREFIX_LOCK;
-        code.repeated |= byte == PREFIX_REP;
-        code.short_address |= byte == PREFIX_ADDRESS;
-    }
-    for (; code.long_mode && (byte & 0xf0) == 0x40; byte = next_byte(&code))
-        code.rex = byte;
-    code.opcode = byte == 0x0f ? TWO_BYTE(next_byte(&code)) : byte;
-    return code;
-}
-
-static int8_t register_number(unsigned field, bool extended)
-{
-    static const int8_t first_eight[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX,
-                                         REG_RSP, REG_RBP, REG_RSI, REG_RDI};
-
-    return (int8_t)(extended ? REG_R8 + (int)(field & 7) : first_eight[field & 7]);
-}
-
-/* Segments are taken to be flat, and addresses to have 32 or 64 bits. */
-static struct operand read_operand(struct encoding *code)
-{
-    struct operand operand = {.index = NO_REGISTER,
-                              .narrow = !code->long_mode || code->short_address};
-    unsigned modrm = next_byte(code), mod = modrm >> 6, base = modrm & 7;
-    bool has_sib = base == 4;
-
-    if (has_sib) {
-        unsigned sib = next_byte(code);
-
-        operand.index = register_number(sib >> 3, code->rex & REX_X);
-        if (operand.index == REG_RSP)
-            operand.index = NO_REGISTER;
-        operand.index_shift = (uint8_t)(sib >> 6);
-        base = sib & 7;
-    }
-    operand.base = register_number(base, code->rex & REX_B);
-    if (mod == 0 && base == 5) {
-        operand.base = NO_REGISTER;
-        operand.relative = code->long_mode && !has_sib;
-    }
-    if (mod == 1)
-        operand.displacement = (int)(next_byte(code) ^ 0x80) - 0x80;
-    else if (code->end - code->at >= 4)
-        memcpy(&operand.displacement, code->at, 4);
-    return operand;
-}
 
 static bool branches_to_itself(const uint8_t *end, unsigned displacement, size_t size)
 {
@@ -165,29 +75,43 @@ static bool branches_to_itself(const uint8_t *end, unsigned displacement, size_t
     return displacement && memcmp(end - displacement, &back, displacement) == 0;
 }
 
-struct instruction x86_decode(const uint8_t *bytes, size_t size)
+static struct instruction decode_control(const struct encoding *code, size_t size)
 {
-    struct encoding code = read_opcode(bytes, size);
-    unsigned modrm = code.at < code.end ? *code.at : 0;
-    enum form form = modrm >= 0xc0 ? IN_REGISTER_FORM : IN_MEMORY_FORM;
+    enum form form = code->in_memory ? IN_MEMORY_FORM : IN_REGISTER_FORM;
 
-    if (code.locked)
+    if (code->locked)
         return (struct instruction){.use = USE_LOCK};
     for (size_t i = 0; i < COUNT(opcodes); i++) {
-        if (code.opcode < opcodes[i].first || code.opcode > opcodes[i].last ||
-            !(opcodes[i].regs & BIT(modrm >> 3 & 7)) ||
+        if (code->opcode < opcodes[i].first || code->opcode > opcodes[i].last ||
+            !(opcodes[i].regs & BIT(code->reg % 8)) ||
             (opcodes[i].form != ANY_FORM && opcodes[i].form != form) ||
-            code.end - code.at < opcodes[i].displacement)
+            code->end - code->operands < opcodes[i].displacement)
             continue;
 
         struct instruction is = opcodes[i].is;
 
-        is.to_itself |= branches_to_itself(code.end, opcodes[i].displacement, size);
-        /* With these prefixes, 0x90 is PAUSE or XCHG. */
-        is.nop &= code.opcode != 0x90 || !(code.repeated || (code.rex & REX_B));
-        if (is.use == USE_HINT)
-            is.operand = read_operand(&code);
+        is.to_itself |= branches_to_itself(code->end, opcodes[i].displacement, size);
         return is;
     }
     return (struct instruction){0};
+}
+
+struct instruction x86_decode(const uint8_t *bytes, size_t size)
+{
+    struct encoding code = encoding_read(bytes, size);
+    struct instruction is = decode_control(&code, size);
+
+    is.operand = code.operand;
+    if (!decode_vector(&code, &is) && !decode_x87(&code, &is))
+        decode_integer(&code, &is);
+    if (is.branches) {
+        is.work.kind = is.kind == BRANCH_FAR ? KIND_FAR_BRANCH : KIND_BRANCH;
+        is.work.conditional = is.kind == BRANCH_TAKEN;
+    } else if (is.use == USE_LOCK) {
+        is.work.kind = KIND_LOCKED;
+    } else if (is.use == USE_HINT) {
+        is.work.kind = is.hint == OP_FLUSH ? KIND_FLUSH : KIND_PREFETCH;
+        is.work.loads = is.hint != OP_FLUSH;
+    }
+    return is;
 }

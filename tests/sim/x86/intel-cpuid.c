@@ -42,22 +42,27 @@ static uint32_t tlb_type(const struct tlb_shape *tlb)
 {
     enum {
         DATA = 1,
-        UNIFIED = 3,
+        INSTRUCTION,
+        UNIFIED,
         LOAD_ONLY,
         STORE_ONLY
     };
 
-    if (tlb->agents != DEMAND)
-        return tlb->agents == LOADS ? LOAD_ONLY : STORE_ONLY;
-    return tlb->level == 1 ? DATA : UNIFIED;
+    if (tlb->agents & CODE_READS)
+        return tlb->agents == CODE_READS ? INSTRUCTION : UNIFIED;
+    return tlb->agents == LOADS ? LOAD_ONLY : tlb->agents == STORES ? STORE_ONLY : DATA;
 }
 
 /* As on real parts, subleaf 0 describes no TLB. */
 static void tlb_leaf(const struct cpu *cpu, uint32_t subleaf, uint32_t result[4])
 {
+    uint32_t count = 0;
+
+    while (count < TLB_ARRAYS && cpu->type->shape.tlbs[count].level)
+        count++;
     if (subleaf == 0) {
-        result[EAX] = cpu->core.tlb.array_count;
-    } else if (subleaf <= cpu->core.tlb.array_count) {
+        result[EAX] = count;
+    } else if (subleaf <= count) {
         const struct tlb_shape *tlb = &cpu->type->shape.tlbs[subleaf - 1];
 
         result[EBX] = (tlb->sizes & SIZE_4K ? 0x1 : 0) | (tlb->sizes & SIZE_2M ? 0x6 : 0) |

@@ -35,13 +35,6 @@
 #define IP_PREFETCHER_OFF      BIT(3)
 #define RDPMC_FIXED            BIT(30)
 
-#define OFFCORE_ANY_RESPONSE    BIT(16)
-#define OFFCORE_L3_HIT          BITS(21, 18)
-#define OFFCORE_LOCAL_DRAM      BIT(26)
-#define OFFCORE_REMOTE_DRAM     BITS(29, 27)
-#define OFFCORE_NO_SNOOP_NEEDED BIT(32)
-#define OFFCORE_NOT_FORWARDED   BITS(34, 31)
-
 /* What a watchdog would leave running: cycles, on general counter 0 and on fixed counter 1. */
 #define FIRMWARE_EVTSEL (EVTSEL_EN | EVTSEL_OS | EVTSEL_USR | 0x3c)
 #define FIRMWARE_FIXED  1
@@ -100,22 +93,6 @@ static void reset(struct cpu *cpu)
     msr_add(cpu, global);
 }
 
-/* No line is ever in another core's cache, so no snoop brings one. */
-static struct source offcore_source(const struct core_type *type, uint64_t response)
-{
-    cell_set agents = 0;
-    uint64_t levels = response & OFFCORE_ANY_RESPONSE ? PAST_L2 : 0;
-
-    for (unsigned bit = 0; bit < OFFCORE_REQUEST_BITS; bit++)
-        agents |= response & BIT(bit) ? type->offcore_agents[bit] : 0;
-    if ((response & OFFCORE_NO_SNOOP_NEEDED) && (response & OFFCORE_L3_HIT))
-        levels |= IN_L3;
-    if (response & OFFCORE_NOT_FORWARDED)
-        levels |= (response & OFFCORE_LOCAL_DRAM ? IN_LOCAL_MEMORY : 0) |
-                  (response & OFFCORE_REMOTE_DRAM ? IN_REMOTE_MEMORY : 0);
-    return (struct source)REQUESTS(agents, levels);
-}
-
 static struct selection general_selection(struct cpu *cpu, unsigned counter, uint64_t evtsel)
 {
     struct selection selection = evtsel_decode(evtsel);
@@ -123,11 +100,7 @@ static struct selection general_selection(struct cpu *cpu, unsigned counter, uin
     /* No transaction ever runs. */
     if (!selection.modes || (evtsel & EVTSEL_IN_TX))
         return (struct selection){0};
-    for (unsigned i = 0; i < COUNT(cpu->type->offcore_codes); i++)
-        if ((evtsel & 0xffff) == cpu->type->offcore_codes[i])
-            selection_add(&selection,
-                          offcore_source(cpu->type, msr_value(cpu, MSR_OFFCORE_RSP_0 + i)));
-    if (!selection.source_count)
+    if (!select_qualified(&selection, cpu, evtsel & 0xffff))
         select_event(&selection, cpu->type, counter, evtsel & 0xff, evtsel >> 8 & 0xff);
 
     /* The erratum: microcode uses this counter too, so it gains counts that are not the event's. */
@@ -140,7 +113,7 @@ static struct selection general_selection(struct cpu *cpu, unsigned counter, uin
 static struct selection fixed_selection(const struct cpu *cpu, unsigned counter, uint64_t control)
 {
     const struct source sources[] = {INSTRUCTIONS, CYCLES, REFERENCE_CYCLES,
-                                     SCALED_CYCLES(cpu->type->slots_per_cycle, 1)};
+                                     SCALED_CYCLES((uint16_t)cpu->core.pipeline->width, 1)};
     struct selection selection = evtsel_decode(EVTSEL_EN | (control & FIXED_OS ? EVTSEL_OS : 0) |
                                                (control & FIXED_USR ? EVTSEL_USR : 0));
 

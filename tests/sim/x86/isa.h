@@ -20,6 +20,7 @@ enum {
     REG_CR3 = 29,
     REG_CR4 = 30,
     REG_EFER = 32,
+    REG_MXCSR = 65,
 };
 
 enum x86_trap {
@@ -38,6 +39,9 @@ enum x86_trap {
 struct instruction x86_decode(const uint8_t *bytes, size_t size);
 enum mode x86_mode(void);
 bool x86_translate(uint64_t address, struct page *page);
+int x86_vector_at(uint64_t pc);
+struct interruption x86_interruption(int vector);
+bool x86_needs_assist(const struct instruction *is, const void *memory);
 bool pe_recognise(uint64_t pc, struct range *kit);
 bool elf_recognise(uint64_t pc, struct range *kit);
 

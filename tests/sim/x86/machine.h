@@ -18,7 +18,27 @@ struct event {
 #define EXACTLY(umask) umask, 0xff
 #define ANY_UMASK      0, 0
 
+/* A TLB that holds the pages of both data and code. */
+#define DATA_AND_CODE (DEMAND | CODE_READS)
+
+/* How long PAUSE holds up Intel's big cores. */
+#define PAUSE_CYCLES 139
+
 #define OFFCORE_REQUEST_BITS 16
+
+/* Intel's offcore response events. The last three members are bits of their registers. */
+struct offcore {
+    uint16_t codes[2];
+    cell_set agents[OFFCORE_REQUEST_BITS]; /* for each request bit */
+    uint64_t memory_snoop, clean_snoop;    /* how DRAM answers, and a core with a clean line */
+    uint64_t write_backs;
+};
+
+/* A bit of a unit mask that adds its weight in each of those cycles, for a counter mask to test. */
+struct condition {
+    uint8_t select, bit, weight;
+    uint64_t cycles;
+};
 
 /* Codes (unit mask and event) that lie in the range, under `mask`, need one of these counters. */
 struct restriction {
@@ -35,14 +55,13 @@ struct plain_msr {
 struct core_type {
     struct core_shape shape;
     unsigned general_counters, fixed_counters;
-    const struct event *events[4];
+    const struct event *events[6];
     const struct restriction *restrictions; /* the first match applies */
     struct plain_msr msrs[8];
 
     /* Intel only */
-    uint16_t offcore_codes[2];
-    const cell_set *offcore_agents; /* for each request bit */
-    uint16_t slots_per_cycle;
+    const struct offcore *offcore;
+    const struct condition *conditions;
     uint32_t hybrid_id; /* leaf 0x1A */
 };
 
@@ -71,8 +90,9 @@ extern const struct machine p4; /* in netburst/ */
 const struct machine *machine_named(const char *name);
 
 /*
- * Adds the sources of an event code, or empties `selection` if that counter may not count it.
- * Reports a code that no row matches, or whose unit mask has a bit that no row looks at.
+ * Gives the sources of an event code to a selection that has none, or empties it if that counter
+ * may not count it. Reports a code that no row matches, or whose unit mask has a bit that no row
+ * looks at.
  */
 void select_event(struct selection *selection, const struct core_type *type, unsigned counter,
                   unsigned select, unsigned umask);
@@ -83,8 +103,12 @@ void move_events(const struct machine *machine, uint64_t seed);
 extern const struct event intel_events[], big_core_events[], skylake_events[], server_events[],
     sunny_cove_events[], golden_cove_events[], gracemont_events[], zen_events[], zen3_events[],
     zen4_events[];
-extern const cell_set skylake_offcore[], sunny_cove_offcore[], golden_cove_offcore[],
-    gracemont_offcore[];
+extern const struct event skylake_family_events[], skylake_client_events[];
+extern const struct offcore skylake_offcore, skylake_server_offcore, sunny_cove_offcore,
+    golden_cove_offcore, gracemont_offcore;
+extern const struct condition skylake_conditions[], golden_cove_conditions[];
+extern const struct pipeline skylake_pipeline, sunny_cove_pipeline, golden_cove_pipeline,
+    gracemont_pipeline, zen_pipeline;
 extern const struct restriction skylake_restrictions[], sunny_cove_restrictions[],
     golden_cove_restrictions[];
 

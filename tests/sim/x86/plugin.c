@@ -96,6 +96,9 @@ static struct architecture x86 = {
     .translate = x86_translate,
     .trap = on_trap,
     .fault = raise_gp,
+    .vector_at = x86_vector_at,
+    .interruption = x86_interruption,
+    .needs_assist = x86_needs_assist,
 };
 
 static void on_power_off(uint64_t id, void *data)

@@ -1,0 +1,300 @@
+/* Loads, stores, fetches and hints, on their way through the TLBs and the caches. */
+#include "model/core.h"
+#include "model/defect.h"
+
+#define BLOCKED_LOAD_CYCLES 11
+#define ALIASED_LOAD_CYCLES 5
+#define SPLIT_LOAD_CYCLES   1
+
+/* Chances, as one in so many. All but the first are for a noisy core. */
+#define WALK_ABORTS     5
+#define ACCESS_REPLAYED 32
+#define ACCESS_STRAYS   256
+
+static unsigned wait_for(enum level level)
+{
+    return level == LEVEL_L2 ? L2_CYCLES : BIT(level) & IN_L3 ? L3_CYCLES : MEMORY_CYCLES;
+}
+
+static enum cycle_cell load_stall(enum level level)
+{
+    return level == LEVEL_L2    ? CYCLE_LOAD_L2
+           : BIT(level) & IN_L3 ? CYCLE_LOAD_L3
+                                : CYCLE_LOAD_MEMORY;
+}
+
+void core_drain(struct core *core)
+{
+    caches_drain(&core->caches);
+    stores_drain(&core->stores);
+}
+
+void core_flush_tlb(struct core *core)
+{
+    tlb_flush(&core->tlb);
+    core->caches.code_epoch++;
+    core_tally(core, GROUP_CORE, CELL_TLB_FLUSHES, 1);
+}
+
+static enum level request(struct core *core, enum agent agent, uint64_t physical)
+{
+    enum level level = caches_fetch(&core->caches, agent, physical);
+
+    core_tally(core, GROUP_REQUEST, LINE_CELL(agent, level), 1);
+    return level;
+}
+
+/* Tallies what a translation leaves behind whether or not its access retires. */
+static void tally_translation(struct core *core, enum group group, enum page_size size,
+                              enum tlb_result translation)
+{
+    uint64_t *cells = core->now->cell[group];
+    enum cycle_cell cause = group == GROUP_CODE_TLB   ? CYCLE_CODE_TLB
+                            : group == GROUP_LOAD_TLB ? CYCLE_LOAD_TLB
+                                                      : CYCLE_STORE;
+
+    if (translation == TLB_SECOND_LEVEL_HIT) {
+        cells[CELL_SECOND_LEVEL_HIT + size]++;
+        core_stall(core, cause, SECOND_LEVEL_TLB_CYCLES);
+    } else if (translation == TLB_MISS) {
+        unsigned attempts = random_one_in(&core->random, WALK_ABORTS) ? 2 : 1;
+        unsigned cycles = attempts * WALK_ATTEMPT_CYCLES;
+
+        cells[CELL_WALK_STARTED] += attempts;
+        cells[CELL_WALK_COMPLETED + size]++;
+        cells[CELL_WALK_CYCLES] += cycles;
+        core_stall(core, cause, cycles);
+    }
+}
+
+/* The upper levels of a walk are taken to be in the walker's own caches. */
+static enum tlb_result translate(struct core *core, enum group group, const struct access *access)
+{
+    enum agent side = group == GROUP_STORE_TLB  ? AGENT_STORE
+                      : group == GROUP_CODE_TLB ? AGENT_CODE
+                                                : AGENT_LOAD;
+    enum tlb_result translation = tlb_touch(&core->tlb, side, access->address, access->size);
+
+    if (translation == TLB_FIRST_LEVEL_HIT)
+        return translation;
+    tally_translation(core, group, access->size, translation);
+    if (translation == TLB_MISS) {
+        core_tally(core, group, CELL_WALK_RETIRED, 1);
+        if (access->entry)
+            request(core, side == AGENT_CODE ? AGENT_CODE_WALKER : AGENT_WALKER, access->entry);
+    }
+    return translation;
+}
+
+bool core_fetch(struct core *core, const struct access *line)
+{
+    core->caches.instruction = core->retired;
+
+    bool translated = translate(core, GROUP_CODE_TLB, line) == TLB_FIRST_LEVEL_HIT;
+    enum level level = request(core, AGENT_CODE, line->physical);
+    bool has_op_cache = core->pipeline->op_cache_lines;
+    bool hit = (!has_op_cache || lru_touch(&core->op_cache, line->address / LINE_BYTES)) &&
+               level == LEVEL_L1;
+
+    core_tally(core, GROUP_CODE_TLB, CELL_FIRST_LEVEL_HIT + line->size, translated);
+    core_tally(core, GROUP_CORE, hit ? CELL_OP_CACHE_HITS : CELL_OP_CACHE_MISSES, 1);
+    core->caches.code_epoch += !translated || !hit;
+    if (BIT(level) & PAST_L2) /* fetching ahead hides L2's latency */
+        core_stall(core, CYCLE_CODE_MISS, wait_for(level));
+    return hit;
+}
+
+void core_refetch(struct core *core, unsigned lines, enum page_size size)
+{
+    core_tally(core, GROUP_CODE_TLB, CELL_FIRST_LEVEL_HIT + size, (int)lines);
+    core_tally(core, GROUP_REQUEST, LINE_CELL(AGENT_CODE, LEVEL_L1), (int)lines);
+    core_tally(core, GROUP_CORE, CELL_OP_CACHE_HITS, (int)lines);
+}
+
+static enum group tlb_group(enum agent agent)
+{
+    return agent == AGENT_STORE ? GROUP_STORE_TLB : GROUP_LOAD_TLB;
+}
+
+/* An access that does not retire. */
+static void speculate(struct core *core, enum agent agent, enum page_size size,
+                      enum tlb_result translation, enum level level)
+{
+    core_tally(core, GROUP_REQUEST, LINE_CELL(agent, level), 1);
+    core_tally(core, GROUP_OPERATION,
+               agent == AGENT_STORE ? OP_WRONG_PATH_STORE : OP_WRONG_PATH_LOAD, 1);
+    tally_translation(core, tlb_group(agent), size, translation);
+}
+
+/* A load that follows a store's miss is taken to get its data from the store. */
+static void merge_load(struct core *core, uint64_t physical)
+{
+    const struct fill *fill = caches_outstanding(&core->caches, physical);
+
+    if (!fill || fill->agent == AGENT_STORE)
+        return;
+
+    bool software = fill->agent == AGENT_SW_L1_PREFETCH || fill->agent == AGENT_SW_WRITE_PREFETCH;
+
+    core_tally(core, GROUP_MATCH, software ? MATCH_LOAD_MERGED_SW : MATCH_LOAD_MERGED, 1);
+    core_tally(core, GROUP_MATCH, MATCH_LESS_MERGED_LOADS, -1);
+}
+
+static void clear_machine(struct core *core, enum core_cell reason)
+{
+    core_tally(core, GROUP_CORE, reason, 1);
+    pipeline_restart(core->pipeline, core->now, CYCLE_CLEAR_RECOVERY);
+}
+
+/*
+ * A load that overtakes a miss runs again if another core writes its line meanwhile. The host may
+ * run one CPU at a time, so a core whose latest stores all went to the line is taken to go on.
+ */
+static void check_ordering(struct core *core, uint64_t physical)
+{
+    for (struct caches *peer = core->caches.peer; peer != &core->caches; peer = peer->peer) {
+        const struct core *other = (struct core *)((char *)peer - offsetof(struct core, caches));
+
+        if (stores_all_within(&other->stores, physical, LINE_BYTES))
+            clear_machine(core, CELL_ORDERING_CLEARS);
+    }
+}
+
+/* `core->latest_match` is what an earlier part of the same load met, or OP_LOAD. */
+static void match_stores(struct core *core, uint64_t physical, unsigned bytes)
+{
+    enum operation match = stores_match(&core->stores, core->caches.instruction, physical, bytes);
+
+    if (match == core->latest_match)
+        return;
+    core_tally(core, GROUP_OPERATION, core->latest_match, -(core->latest_match != OP_LOAD));
+    core_tally(core, GROUP_OPERATION, match, 1);
+    core->latest_match = match;
+    if (match != OP_FORWARDED_LOAD)
+        core_stall(core, CYCLE_LOAD_L1,
+                   match == OP_BLOCKED_LOAD ? BLOCKED_LOAD_CYCLES : ALIASED_LOAD_CYCLES);
+}
+
+static void retire_load(struct core *core, const struct access *access, enum level level)
+{
+    core_rank(core, RANK_LOAD, access->to_end);
+    core_tally(core, GROUP_OPERATION, OP_LOAD, 1);
+    core->latest_match = OP_LOAD;
+    if (level != LEVEL_L1)
+        core_stall(core, load_stall(level), wait_for(level));
+    if (access->agent == AGENT_LOCK) {
+        core_tally(core, GROUP_OPERATION, OP_ALIGNED_LOCK, 1);
+        core_drain(core);
+    } else if (access->cached) {
+        match_stores(core, access->physical, access->bytes);
+        if (level == LEVEL_L1)
+            merge_load(core, access->physical);
+        caches_prefetch(&core->caches, access->pc, access->physical);
+    } else {
+        core_tally(core, GROUP_OPERATION, OP_UNCACHED_LOAD, 1);
+    }
+}
+
+static void retire_store(struct core *core, const struct access *access)
+{
+    core_rank(core, RANK_STORE, access->to_end);
+    core_tally(core, GROUP_OPERATION, access->modifies ? OP_LOAD_STORE : OP_STORE, 1);
+    core_tally(core, GROUP_OPERATION, OP_LOAD, -access->modifies);
+    if (access->streams)
+        core_tally(core, GROUP_OPERATION, OP_STREAMING_STORE, 1);
+    stores_add(&core->stores, core->caches.instruction, access->physical, access->bytes);
+
+    /* Any store to the page that is running counts as self-modifying code. */
+    if ((access->address ^ access->pc) < FRAME_BYTES) {
+        clear_machine(core, CELL_SMC_CLEARS);
+        caches_evict_code(&core->caches, access->physical);
+    }
+}
+
+void core_access(struct core *core, const struct access *access)
+{
+    core->caches.instruction = core->retired - (uint64_t)access->to_end;
+
+    enum agent agent = access->agent;
+    enum tlb_result translation = translate(core, tlb_group(agent), access);
+    enum level level = access->cached ? LEVEL_L1 : LEVEL_MEMORY;
+
+    if (agent == AGENT_LOAD && core->caches.all_due > core->caches.instruction)
+        check_ordering(core, access->physical);
+
+    /* A non-temporal store asks for no line, so it misses nothing. */
+    if (access->cached && access->streams)
+        caches_stream(&core->caches, access->physical, access->bytes);
+    else if (access->cached)
+        level = caches_fetch(&core->caches, agent, access->physical);
+    core_tally(core, GROUP_REQUEST, LINE_CELL(agent, level), 1);
+    core_tally(core, GROUP_RETIRED, LINE_CELL(agent, level), 1);
+    if (agent == AGENT_STORE)
+        retire_store(core, access);
+    else
+        retire_load(core, access, level);
+    if (core->noisy && random_one_in(&core->random, ACCESS_REPLAYED))
+        speculate(core, agent, access->size, translation, level);
+    if (core->noisy && random_one_in(&core->random, ACCESS_STRAYS))
+        speculate(core, agent, PAGE_4K, TLB_MISS, LEVEL_MEMORY);
+}
+
+void core_widen(struct core *core, const struct access *more, unsigned total)
+{
+    if (more->agent == AGENT_STORE)
+        stores_widen(&core->stores, more->bytes);
+    else if (more->agent == AGENT_LOAD && more->cached)
+        match_stores(core, more->physical + more->bytes - total, total);
+    if (more->streams && more->cached)
+        caches_stream(&core->caches, more->physical, more->bytes);
+}
+
+void core_split(struct core *core, const struct access *rest)
+{
+    bool store = rest->agent == AGENT_STORE && !defect_planted(DEFECT_SPLIT_STORES_AS_LOADS);
+
+    core_tally(core, GROUP_OPERATION, store ? OP_SPLIT_STORE : OP_SPLIT_LOAD, 1);
+    if (rest->agent == AGENT_LOCK) {
+        core_tally(core, GROUP_OPERATION, OP_SPLIT_LOCK, 1);
+        core_tally(core, GROUP_OPERATION, OP_ALIGNED_LOCK, -1);
+    }
+    if (rest->address % FRAME_BYTES == 0) {
+        core_tally(core, GROUP_OPERATION, store ? OP_PAGE_SPLIT_STORE : OP_PAGE_SPLIT_LOAD, 1);
+        translate(core, tlb_group(rest->agent), rest);
+    }
+    if (rest->cached && !rest->streams)
+        request(core, rest->agent, rest->physical);
+    if (rest->agent == AGENT_LOCK)
+        core_drain(core);
+    else if (rest->agent == AGENT_LOAD)
+        core_stall(core, CYCLE_LOAD_L1, SPLIT_LOAD_CYCLES);
+}
+
+void core_hint(struct core *core, enum operation hint, const struct access *access)
+{
+    static const enum agent prefetchers[] = {
+        [OP_PREFETCH_L1] = AGENT_SW_L1_PREFETCH,
+        [OP_PREFETCH_L2] = AGENT_SW_L2_PREFETCH,
+        [OP_PREFETCH_ONCE] = AGENT_SW_L1_PREFETCH,
+        [OP_PREFETCH_WRITE] = AGENT_SW_WRITE_PREFETCH,
+    };
+
+    core_tally(core, GROUP_OPERATION, hint, 1);
+    if (BIT(hint) & PREFETCH_OPS)
+        core_rank(core, RANK_LOAD, access->to_end);
+    if (!access->cached)
+        return;
+    if (hint == OP_FLUSH) {
+        caches_evict(&core->caches, access->physical);
+    } else if (hint == OP_FLUSH_CODE) {
+        caches_evict_code(&core->caches, access->physical);
+    } else {
+        core->caches.instruction = core->retired - (uint64_t)access->to_end;
+        translate(core, GROUP_PREFETCH_TLB, access);
+        if (request(core, prefetchers[hint], access->physical) == LEVEL_L1) {
+            bool merged = caches_outstanding(&core->caches, access->physical) != NULL;
+
+            core_tally(core, GROUP_MATCH, merged ? MATCH_PREFETCH_MERGED : MATCH_PREFETCH_HIT, 1);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+/* Which of Intel's counters can count which codes. */
+#include "x86/machine.h"
+
+#define CODE(code)          code, code, 0xffff
+#define EVENTS(first, last) first, last, 0x00ff
+
+const struct restriction skylake_restrictions[] = {
+    {CODE(0x01c0), BIT(1)},
+    {0},
+};
+
+const struct restriction sunny_cove_restrictions[] = {
+    {EVENTS(0x03, 0x0a), 0x0f}, {EVENTS(0x1f, 0x28), 0x0f}, {EVENTS(0x48, 0x56), 0x0f},
+    {EVENTS(0x60, 0x8b), 0x0f}, {EVENTS(0xa8, 0xb0), 0x0f}, {EVENTS(0xb7, 0xbd), 0x0f},
+    {EVENTS(0xd0, 0xe6), 0x0f}, {EVENTS(0xef, 0xf4), 0x0f}, {0},
+};
+
+const struct restriction golden_cove_restrictions[] = {
+    {EVENTS(0x2e, 0x2e), 0xff},
+    {EVENTS(0x3c, 0x3c), 0xff},
+    {EVENTS(0x01, 0x8f), 0x0f},
+    {EVENTS(0xd0, 0xdf), 0x0f},
+    {0},
+};

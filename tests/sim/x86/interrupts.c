@@ -1,0 +1,48 @@
+/* QEMU does not tell of interrupts and exceptions, so they are known by their handlers. */
+#include "qemu/guest.h"
+#include "x86/isa.h"
+
+#define VECTOR_NMI       2
+#define FIRST_EXTERNAL   32
+#define VECTORS_IN_IDT   256
+#define GATE_PRESENT     BIT(47)
+#define WITH_ERROR_CODES (BIT(8) | BITS(14, 10) | BIT(17) | BIT(21))
+
+/* Valid to the end of the 4 KiB frame. NULL if the address is not in RAM. */
+static const uint64_t *word_at(uint64_t address)
+{
+    struct page page;
+
+    return x86_translate(address, &page) ? guest_ram(page.frame | address % FRAME_BYTES) : NULL;
+}
+
+/* It knows only long mode's gates, in a table that is aligned to them. */
+int x86_vector_at(uint64_t pc)
+{
+    struct range idt = guest_x86_idt();
+    const uint64_t *gate = NULL, bytes = 2 * sizeof(*gate);
+
+    if (!x86_long_mode() || idt.start % bytes)
+        return -1;
+    for (uint64_t vector = 0; vector < VECTORS_IN_IDT && (vector + 1) * bytes <= idt.size;
+         vector++) {
+        uint64_t address = idt.start + vector * bytes;
+
+        gate = gate && address % FRAME_BYTES ? gate + 2 : word_at(address);
+        if (!gate)
+            break;
+        if ((gate[0] & GATE_PRESENT) &&
+            ((gate[0] & 0xffff) | gate[0] >> 48 << 16 | gate[1] << 32) == pc)
+            return (int)vector;
+    }
+    return -1;
+}
+
+struct interruption x86_interruption(int vector)
+{
+    bool external = vector >= FIRST_EXTERNAL || vector == VECTOR_NMI;
+    bool has_code = !external && (BIT(vector) & WITH_ERROR_CODES);
+    const uint64_t *rip = word_at(guest_register(REG_RSP) + has_code * sizeof(*rip));
+
+    return (struct interruption){rip ? *rip : 0, external};
+}

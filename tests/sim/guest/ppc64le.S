@@ -2,6 +2,9 @@
         .abiversion 2
 
 #define MSR_SF 0x8000000000000000
+#define MSR_VEC 0x2000000
+#define MSR_VSX 0x800000
+#define MSR_FP 0x2000
 #define MSR_PR 0x4000
 #define MSR_IR 0x20
 #define MSR_DR 0x10
@@ -92,7 +95,7 @@ vector: resume
         li      6, 0
         li      7, 4
         sc      1
-        constant 3, MSR_SF | MSR_IR | MSR_DR | MSR_LE
+        constant 3, MSR_SF | MSR_VEC | MSR_VSX | MSR_FP | MSR_IR | MSR_DR | MSR_LE
         mtmsrd  3
         bl      serve
         nop
@@ -130,7 +133,10 @@ console_put:
         sc      1
         blr
 
-/* Problem state runs with interrupts on, so the decrementer is kept far from 0. */
+/*
+ * The upper halves of the count and of MMCR0 are two instructions for the kernel `given`.
+ * Problem state runs with interrupts on, so the decrementer is kept far from 0.
+ */
         .globl  measure
 measure:
         mflr    0
@@ -143,12 +149,18 @@ measure:
         .irp    n, 0, 1, 2, 3
         mtspr   PMC1 + \n, 5
         .endr
-        ld      5, 8(3)
+        lwz     5, 12(3)
+        cmpdi   5, 0
+        beq     1f
+        stw     5, 0(4)
+        lwz     5, 20(3)
+        stw     5, 4(4)
+1:      lwz     5, 8(3)
         mtctr   5
         mtlr    4
         ld      5, 24(3)
         mtspr   MMCR1, 5
-        ld      5, 16(3)
+        lwz     5, 16(3)
         constant 6, MMCR0_FC
         constant 7, DATA
         mtspr   MMCR0, 5
@@ -225,11 +237,16 @@ user:   mfmsr   12
         nop
         sc
 2:      end_kernel user
+
+        .balign 128
+given:  nop
+        nop
+        end_kernel given
 kernels_end:
 
         .data
         .balign 8
         .globl  kernels
 kernels:
-        .quad   cold_load, cold_prefetch, cold_lock, cold_walk, cold_code, user
+        .quad   cold_load, cold_prefetch, cold_lock, cold_walk, cold_code, user, given
 keys:   .quad   0, 0, 0                 /* and their number */

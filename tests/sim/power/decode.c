@@ -1,3 +1,4 @@
+#include "power/classes.h"
 #include "power/isa.h"
 #include "power/pmu.h"
 #include "qemu/guest.h"
@@ -5,11 +6,14 @@
 #include <string.h>
 
 enum opcode {
+    PRIMARY_PREFIX = 1,
+    PRIMARY_PAIR = 6,
     PRIMARY_BC = 16,
     PRIMARY_SC = 17,
     PRIMARY_B = 18,
     PRIMARY_XL = 19,
-    PRIMARY_X = 31
+    PRIMARY_X = 31,
+    PRIMARY_DQ = 61
 };
 
 enum extended_opcode {
@@ -32,6 +36,12 @@ enum extended_opcode {
     X_STBCX = 694,
     X_STHCX = 726,
     X_ICBI = 982,
+    X_DCBZ = 1014,
+    X_SYNC = 598,
+    X_LXVX = 268,
+    X_STXVX = 396,
+    X_LXVPX = 333,
+    X_STXVPX = 461,
     X_MTMSR = 146,
     X_MTMSRD = 178,
     X_TLBIEL = 274,
@@ -44,6 +54,8 @@ enum extended_opcode {
     X_SLBIA = 498
 };
 
+#define SUFFIX_PLXVP 58
+
 #define LINK         BIT(0)
 #define ABSOLUTE     BIT(1)
 #define BO_ALWAYS    (BIT(25) | BIT(23)) /* it tests neither CR nor CTR */
@@ -53,7 +65,8 @@ enum extended_opcode {
 #define SC_LEVEL     BITS(11, 5)
 #define SC_HYPERCALL BIT(5)
 #define TH_STREAM    BITS(24, 21) /* the touch describes a stream, not one line */
-#define READ_PC      0x429f0005   /* bcl 20,31,$+4, which predictors know is no call */
+#define SYNC_LIGHT   BIT(21)
+#define READ_PC      0x429f0005 /* bcl 20,31,$+4, which predictors know is no call */
 
 /* Bit 56 of the MSR is always 0, so a big-endian MSR never looks as if it had MSR_LE. */
 static bool little_endian(void)
@@ -124,6 +137,12 @@ static struct instruction hint(enum operation operation, uint32_t word)
     };
 }
 
+/* QEMU makes these accesses a doubleword at a time, from the most significant. */
+static struct instruction vector_access(uint8_t vectors)
+{
+    return (struct instruction){.descending_bytes = little_endian() ? 16 * vectors : 0};
+}
+
 static struct instruction decode_xl(uint32_t word, enum extended_opcode extended)
 {
     switch (extended) {
@@ -164,6 +183,16 @@ static struct instruction decode_x(uint32_t word, enum extended_opcode extended)
     case X_STDCX:
     case X_STQCX:
         return (struct instruction){.use = USE_CONDITIONAL};
+    case X_DCBZ:
+        return trap(POWER_ZERO_LINE, word);
+    case X_SYNC:
+        return word & SYNC_LIGHT ? (struct instruction){0} : trap(POWER_BARRIER, word);
+    case X_LXVX:
+    case X_STXVX:
+        return vector_access(1);
+    case X_LXVPX:
+    case X_STXVPX:
+        return vector_access(2);
     case X_MFSPR:
         return spr_access(POWER_MFSPR, word);
     case X_MTSPR:
@@ -184,15 +213,9 @@ static struct instruction decode_x(uint32_t word, enum extended_opcode extended)
     }
 }
 
-struct instruction power_decode(const uint8_t *bytes, size_t size)
+static struct instruction decode(uint32_t word, uint32_t suffix, cell_set class)
 {
-    uint32_t word = 0;
-
-    if (size >= sizeof(word))
-        memcpy(&word, bytes, sizeof(word));
-    if (!little_endian())
-        word = __builtin_bswap32(word);
-
+    bool moves_vector = class & (CLASS(VECTOR_LOAD) | CLASS(PAIR_LOAD) | CLASS(VECTOR_STORE));
     enum extended_opcode extended = word >> 1 & LOW_BITS(10);
 
     switch (word >> 26) {
@@ -206,7 +229,28 @@ struct instruction power_decode(const uint8_t *bytes, size_t size)
         return decode_xl(word, extended);
     case PRIMARY_X:
         return decode_x(word, extended);
+    case PRIMARY_PAIR:
+        return vector_access(2);
+    case PRIMARY_DQ:
+        return vector_access(moves_vector);
+    case PRIMARY_PREFIX: /* the suffixes for pairs follow those for one vector */
+        return vector_access(!moves_vector ? 0 : suffix >> 26 < SUFFIX_PLXVP ? 1 : 2);
     default:
         return (struct instruction){0};
     }
+}
+
+struct instruction power_decode(const uint8_t *bytes, size_t size)
+{
+    uint32_t words[2] = {0};
+
+    memcpy(words, bytes, size < sizeof(words) ? size : sizeof(words));
+    for (size_t i = 0; i < COUNT(words) && !little_endian(); i++)
+        words[i] = __builtin_bswap32(words[i]);
+
+    struct work work = classify(words[0], words[1]);
+    struct instruction is = decode(words[0], words[1], work.isa_cells);
+
+    is.work = work;
+    return is;
 }

@@ -1,156 +1,77 @@
-/* What IBM's event codes count, after perf's descriptions. Any other code counts nothing. */
-#include "power/machine.h"
+/* Finds what a code counts. */
+#include "power/events.h"
 
-/* clang-format off */
+#include "model/defect.h"
+#include "model/moved.h"
 
-#define EVENT(code, ...) {code, __VA_ARGS__, ALWAYS}
+#define CODE_PMC BITS(19, 16)
 
-/* The TLB and the ERAT in front of it serve loads and stores alike. */
-#define TLB_MISSES(code, sizes) \
-    {code, WALKS(LOAD, sizes), ALWAYS}, \
-    {code, WALKS(STORE, sizes), ALWAYS}, \
-    {code, WALKS(PREFETCH, sizes), IF_PREFETCHES}
+/* For moved-events, an event's place is its unit and its selector without the edge bit. */
+#define PLACE_BITS (BITS(15, 12) | BITS(7, 1))
+#define PLACES     2048
 
-#define ERAT_MISSES(code, sizes) \
-    TLB_MISSES(code, sizes), \
-    {code, SECOND_LEVEL_HITS(LOAD, sizes), ALWAYS}, \
-    {code, SECOND_LEVEL_HITS(STORE, sizes), ALWAYS}, \
-    {code, SECOND_LEVEL_HITS(PREFETCH, sizes), IF_PREFETCHES}
+static const struct event *const lists[] = {instruction_events, float_events, memory_events,
+                                            cycle_events};
 
-#define L1D_PREFETCHES (L1_PREFETCHES | SW_L1_PREFETCHES)
+static unsigned place_of(uint64_t code)
+{
+    return (code >> 12 & 0xf) << 7 | (code >> 1 & 0x7f);
+}
 
-/* L1D is store-through, so only loads and prefetches reload it. */
-#define RELOADS(code, levels) \
-    {code, REQUESTS(ALL_LOADS, levels), ALWAYS}, \
-    {code, REQUESTS(L1D_PREFETCHES, levels), IF_PREFETCHES}
+static uint64_t wired_code(const struct event *event)
+{
+    if (!source_moves(&event->source))
+        return event->code;
 
-const struct event common_events[] = {
-    EVENT(0x00002, INSTRUCTIONS),
-    EVENT(0x0001e, CYCLES),
-    EVENT(0x100f0, CYCLES),
-    EVENT(0x200f2, INSTRUCTIONS), /* dispatched, but no instruction here is on a wrong path */
-    {0x200f4, CYCLES, IF_RUNNING},
-    {0x400fa, INSTRUCTIONS, IF_RUNNING},
-    {0x100fa, CYCLES, IF_RUNNING}, /* any thread, and all threads: there is one */
-    {0x300f4, INSTRUCTIONS, IF_RUNNING},
-    EVENT(0x100f2, RETIRING_CYCLES),
-    EVENT(0x400f2, RETIRING_CYCLES),
-    EVENT(0x04080, REQUESTS(CODE_READS, IN_L1)),
-    EVENT(0x200fc, REQUESTS(CODE_READS, PAST_L1)), /* listed with the edge bit, as 0x200fd */
-    EVENT(0x300fa, REQUESTS(CODE_READS, IN_MEMORY)),
-    EVENT(0x3c058, RETIRED(LOCKS, ANYWHERE)),
-    EVENT(0x400f8, MISPREDICTS(ANY_BRANCH)), /* flushes */
-    EVENT(0x10068, BRANCHES(ANY_BRANCH)), /* finished */
-    EVENT(0x200fa, BRANCHES(NEAR_TAKEN)),
-    EVENT(0x400f6, MISPREDICTS(ANY_BRANCH)),
-    EVENT(0x3e054, REQUESTS(ALL_LOADS, PAST_L1)),
-    EVENT(0x400f0, REQUESTS(ALL_LOADS, PAST_L1)),
-    EVENT(0x300f0, REQUESTS(STORES, PAST_L1)),
-    RELOADS(0x300f6, PAST_L1),
-    RELOADS(0x200fe, PAST_L2),
-    RELOADS(0x300fe, IN_MEMORY),
-    RELOADS(0x400fe, IN_MEMORY),
-    EVENT(0x300fc, WALKS(LOAD, ANY_POWER_SIZE)), /* never for a prefetch */
-    EVENT(0x300fc, WALKS(STORE, ANY_POWER_SIZE)),
-    TLB_MISSES(0x2c056, SIZE_4K),
-    TLB_MISSES(0x3c056, SIZE_64K),
-    TLB_MISSES(0x4c056, SIZE_16M),
-    ERAT_MISSES(0x200f6, ANY_POWER_SIZE),
-    ERAT_MISSES(0x1c056, SIZE_4K),
-    ERAT_MISSES(0x2c054, SIZE_64K),
-    ERAT_MISSES(0x3c054, SIZE_16M),
-    {0},
-};
+    uint64_t place = moved_place(place_of(event->code));
+    return (event->code & ~PLACE_BITS) | place >> 7 << 12 | (place & 0x7f) << 1;
+}
 
-const struct event power8_and_9_events[] = {
-    EVENT(0x300f2, INSTRUCTIONS),
-    RELOADS(0x1c042, IN_L2),
-    RELOADS(0x4c042, IN_L3),
-    RELOADS(0x2c048, IN_MEMORY),
-    RELOADS(0x1c040, IN_L2), /* without conflict, as all are here */
-    RELOADS(0x1c044, IN_L3),
-    RELOADS(0x1c04e, PAST_L2),
-    RELOADS(0x4c04e, IN_MEMORY),
-    EVENT(0x14042, REQUESTS(CODE_READS, IN_L2)),
-    EVENT(0x44042, REQUESTS(CODE_READS, IN_L3)),
-    EVENT(0x1404e, REQUESTS(CODE_READS, PAST_L2)),
-    EVENT(0x24048, REQUESTS(CODE_READS, IN_MEMORY)),
-    {0},
-};
+void events_move(enum part part, uint64_t seed)
+{
+    moved_start(seed, PLACES);
+    moved_avoid(place_of(DATA_SOURCE_CODE));
+    for (size_t i = 0; i < COUNT(lists); i++)
+        for (const struct event *event = lists[i]; event->code; event++)
+            if (event->parts & part)
+                moved_avoid(place_of(event->code));
+}
 
-const struct event power8_events[] = {
-    EVENT(0x1002c, REQUESTS(ALL_LOADS | L1D_PREFETCHES, PAST_L1)),
-    RELOADS(0x2c04c, IN_MEMORY),
-    EVENT(0x40060, BRANCHES(ANY_BRANCH)),
-    EVENT(0x1002e, RETIRED(ALL_LOADS, ANYWHERE)),
-    EVENT(0x100ee, REQUESTS(ALL_LOADS, ANYWHERE)),
-    EVENT(0x20016, RETIRED(STORES, ANYWHERE)),
-    EVENT(0x200f0, REQUESTS(STORES, ANYWHERE)),
-    {0},
-};
+static void add_row(struct selection *selection, const struct event *event)
+{
+    if (event->when == IN_SUPERVISOR)
+        selection->modes &= BIT(MODE_KERNEL);
+    if (event->when == IN_HYPERVISOR)
+        selection->modes &= BIT(MODE_HYPERVISOR);
+    if (event->subtracted) {
+        cell_set earlier = selection->less.cells;
 
-const struct event power9_and_10_events[] = {
-    EVENT(0x2e014, OPERATIONS(OP(CONDITIONAL_STORE))),
-    EVENT(0x4003e, RETIRED(ALL_LOADS, ANYWHERE)),
-    EVENT(0x100fc, REQUESTS(ALL_LOADS, ANYWHERE)),
-    EVENT(0x200f0, RETIRED(STORES, ANYWHERE)),
-    TLB_MISSES(0x1c05c, SIZE_2M),
-    TLB_MISSES(0x4c05a, SIZE_1G),
-    ERAT_MISSES(0x1c05a, SIZE_2M),
-    ERAT_MISSES(0x2c05a, SIZE_1G),
-    {0},
-};
+        selection->less = event->source;
+        selection->less.cells |= earlier;
+    } else {
+        selection_add(selection, event->source);
+    }
+}
 
-const struct event power9_events[] = {
-    EVENT(0x20016, REQUESTS(STORES, ANYWHERE)),
-    RELOADS(0x1002c, PAST_L1),
-    EVENT(0x20054, REQUESTS(L1D_PREFETCHES, PAST_L1)),
-    EVENT(0x0e880, OPERATIONS(OP(PREFETCH_L1))),
-    EVENT(0x1e042, REQUESTS(WALKER_READS, IN_L2)),
-    EVENT(0x4e042, REQUESTS(WALKER_READS, IN_L3)),
-    EVENT(0x1e04e, REQUESTS(WALKER_READS, PAST_L2)),
-    EVENT(0x4e04e, REQUESTS(WALKER_READS, IN_MEMORY)),
-    EVENT(0x2e048, REQUESTS(WALKER_READS, IN_MEMORY)),
-    EVENT(0x040a4, BRANCHES(INDIRECT)), /* the count cache predicts these */
-    EVENT(0x040ac, MISPREDICTS(INDIRECT)),
-    EVENT(0x040a8, BRANCHES(RETURN)), /* and the link stack these */
-    EVENT(0x048ac, MISPREDICTS(RETURN)),
-    EVENT(0x2c04e, REQUESTS(ALL_LOADS, PAST_L1)),
-    ERAT_MISSES(0x3c054, SIZE_2M),
-    ERAT_MISSES(0x4c054, SIZE_1G),
-    {0},
-};
+bool events_select(struct selection *selection, enum part part, uint64_t code, unsigned conditions)
+{
+    bool known = false;
 
-/* Nothing says what each revision's branch code counts on the other. We assume nothing at all. */
-const struct event power9_dd1_events[] = {
-    EVENT(0x10012, BRANCHES(ANY_BRANCH)),
-    {0},
-};
+    if (part == P10 && (code & LOW_BITS(16)) == DATA_SOURCE_CODE)
+        return select_data_source(selection, (unsigned)(code >> DATA_SOURCE_SHIFT),
+                                  conditions & BIT(IF_PREFETCHES));
+    conditions |= BIT(ALWAYS) | BIT(IN_SUPERVISOR) | BIT(IN_HYPERVISOR) |
+                  BIT(defect_planted(DEFECT_FMA_COUNTED_ONCE) ? IF_FMA_ONCE : IF_FMA_TWICE);
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        for (const struct event *event = lists[i]; event->code; event++) {
+            uint64_t wired = event->parts & part ? wired_code(event) : UINT64_MAX;
 
-const struct event power9_dd2_events[] = {
-    EVENT(0x4d05e, BRANCHES(ANY_BRANCH)),
-    {0},
-};
-
-const struct event power10_events[] = {
-    EVENT(0x100fe, INSTRUCTIONS),
-    EVENT(0x40030, INSTRUCTIONS),
-    EVENT(0x4d05e, BRANCHES(ANY_BRANCH)),
-    EVENT(0x2f04a, BRANCHES(ANY_BRANCH)),
-    EVENT(0x3e098, MISPREDICTS(ANY_BRANCH)),
-    RELOADS(0x00340000000c040, IN_L2),
-    RELOADS(0x10340000000c040, IN_L3),
-    RELOADS(0x94040000000c040, IN_MEMORY),
-    RELOADS(0x00040000000c040, IN_L2), /* without conflict */
-    RELOADS(0x03f40000000c040, PAST_L1),
-    RELOADS(0x003c0000000c040, PAST_L2),
-    EVENT(0x00300000000c040, REQUESTS(CODE_READS, IN_L2)),
-    EVENT(0x10300000000c040, REQUESTS(CODE_READS, IN_L3)),
-    EVENT(0x94100000000c040, REQUESTS(CODE_READS, IN_MEMORY)),
-    EVENT(0x03f00000000c040, REQUESTS(CODE_READS, PAST_L1)),
-    EVENT(0x00380000000c040, REQUESTS(CODE_READS, PAST_L2)),
-    EVENT(0x1002c, REQUESTS(L1D_PREFETCHES, PAST_L1)),
-    {0},
-};
-
-/* clang-format on */
+            if (wired != code && wired != (code & ~CODE_PMC))
+                continue;
+            known = true;
+            if (conditions & BIT(event->when))
+                add_row(selection, event);
+        }
+    }
+    return known;
+}

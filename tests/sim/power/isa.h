@@ -20,13 +20,16 @@ enum power_trap {
     POWER_HCALL,
     POWER_SLBMTE,
     POWER_FLUSH_TLB,
-    POWER_SET_MSR
+    POWER_SET_MSR,
+    POWER_BARRIER,
+    POWER_ZERO_LINE
 };
 
 #define TRAP_KIND(trap) ((trap)&0x7ff)
 #define TRAP_RS(trap)   ((trap) >> 21 & 31) /* RT too */
+#define TRAP_RA(trap)   ((trap) >> 16 & 31)
 #define TRAP_RB(trap)   ((trap) >> 11 & 31)
-#define TRAP_SPR(trap)  (((trap) >> 16 & 31) | TRAP_RB(trap) << 5)
+#define TRAP_SPR(trap)  (TRAP_RA(trap) | TRAP_RB(trap) << 5)
 
 /* A register's value, in either byte order of the guest. */
 uint64_t power_register(int number);
@@ -41,4 +44,5 @@ bool elf_recognise(uint64_t pc, struct range *kit);
 void mmu_set_segment(uint64_t rs, uint64_t rb);
 void mmu_set_process_table(uint64_t address, bool radix);
 void mmu_set_pid(uint64_t pid);
+bool mmu_is_radix(void);
 bool mmu_translate(uint64_t address, struct page *page);

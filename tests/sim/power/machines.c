@@ -7,44 +7,66 @@
 #include <string.h>
 
 /* clang-format off */
-#define SHAPE(l1_kib, code_kib, code_ways, erat_entries, tlb_entries) { \
+#define PIPELINE(multiply_latency) { \
+    .width = 1, \
+    .retire_width = 4, \
+    .load_ports = BIT(0), \
+    .store_address_ports = BIT(0), \
+    .usual = {1, 1, BIT(0)}, \
+    .kinds = {[KIND_MULTIPLY] = {1, multiply_latency, BIT(0)}, [KIND_SYSTEM] = SLOW}, \
+    .divides = EVERY_FORMAT(SLOW), \
+    .roots = EVERY_FORMAT(SLOW), \
+}
+
+#define SLOW {1, 1, BIT(0), .serial = SLOW_CYCLES}
+#define EVERY_FORMAT(timing) { \
+    [FORMAT_SCALAR_SINGLE] = timing, [FORMAT_SCALAR_DOUBLE] = timing, [FORMAT_EXTENDED] = timing, \
+    [FORMAT_128_SINGLE] = timing, [FORMAT_128_DOUBLE] = timing, \
+}
+
+#define SHAPE(l1_kib, code_kib, code_ways, erat_entries, tlb_entries, its_pipeline) { \
     .caches = {{(l1_kib) * KIB, 8}, {256 * KIB, 8}, {2048 * KIB, 16}}, \
     .code_cache = {(code_kib) * KIB, code_ways}, \
     .walker_skips_l1 = true, \
     .tlbs = { \
         {1, DEMAND, ANY_POWER_SIZE, erat_entries, erat_entries}, \
-        {2, DEMAND, ANY_POWER_SIZE, tlb_entries, 4}, \
+        {1, CODE_READS, ANY_POWER_SIZE, 64, 64}, \
+        {2, DEMAND | CODE_READS, ANY_POWER_SIZE, tlb_entries, 4}, \
     }, \
     .return_depth = 32, \
+    .pipeline = &(its_pipeline), \
 }
 /* clang-format on */
+
+/* The latencies from one multiply to the next are those of GCC's scheduling descriptions. */
+static const struct pipeline power8 = PIPELINE(4), power9 = PIPELINE(5), power10 = PIPELINE(4);
 
 static const struct machine machines[] = {
     {
         .name = "power8",
         .processor = "POWER8",
-        .shape = SHAPE(64, 32, 8, 48, 2048),
-        .events = {power8_and_9_events, power8_events},
+        .shape = SHAPE(64, 32, 8, 48, 2048, power8),
+        .part = P8,
     },
     {
         .name = "power9",
         .processor = "POWER9",
-        .shape = SHAPE(32, 32, 8, 64, 1024),
-        .events = {power8_and_9_events, power9_and_10_events, power9_events, power9_dd2_events},
+        .shape = SHAPE(32, 32, 8, 64, 1024, power9),
+        .part = P9_DD2,
         .wide_combine = true,
     },
     {
         .name = "power9-dd1",
         .processor = "POWER9",
-        .shape = SHAPE(32, 32, 8, 64, 1024),
-        .events = {power8_and_9_events, power9_and_10_events, power9_events, power9_dd1_events},
+        .shape = SHAPE(32, 32, 8, 64, 1024, power9),
+        .part = P9_DD1,
         .dead_pmc5 = true,
     },
     {
         .name = "power10",
         .processor = "POWER10",
-        .shape = SHAPE(32, 48, 6, 64, 4096),
-        .events = {power9_and_10_events, power10_events},
+        .shape = SHAPE(32, 48, 6, 64, 4096, power10),
+        .part = P10,
         .wide_combine = true,
         .has_mmcr3 = true,
     },

@@ -63,6 +63,11 @@ void mmu_set_process_table(uint64_t address, bool radix)
     mmu.radix = radix;
 }
 
+bool mmu_is_radix(void)
+{
+    return mmu.radix;
+}
+
 void mmu_set_pid(uint64_t pid)
 {
     mmu.pid = pid;

@@ -90,6 +90,39 @@ static enum trap_result access_spr(unsigned cpu, int trap)
     return TRAP_EMULATED;
 }
 
+/* QEMU clears the line without an access that a plugin can see. */
+static void zero_line(int trap)
+{
+    uint64_t address =
+        (TRAP_RA(trap) ? power_register(TRAP_RA(trap)) : 0) + power_register(TRAP_RB(trap));
+    struct access access = {
+        .agent = AGENT_STORE,
+        .address = address & -(uint64_t)LINE_BYTES,
+        .pc = ~address, /* so that it is not taken to modify the running code */
+        .bytes = LINE_BYTES,
+    };
+    struct page page;
+
+    if (!mmu_translate(access.address, &page))
+        return;
+    access.physical = page.frame | access.address % FRAME_BYTES;
+    access.entry = page.entry;
+    access.size = page.size;
+    access.cached = guest_ram(page.frame) != NULL;
+    core_access(&core, &access);
+}
+
+/* An access crosses a doubleword if it needs more slices than its size does. */
+static void on_misaligned(struct core *accessor, const struct access *access)
+{
+    bool store = access->agent == AGENT_STORE && !defect_planted(DEFECT_SPLIT_STORES_AS_LOADS);
+    unsigned offset = access->address % SLICE_BYTES;
+
+    if (offset && offset + access->bytes > SLICE_BYTES)
+        core_tally(accessor, GROUP_ISA,
+                   CROSSING_CELL(store, access->address / SLICE_BYTES % SLICES), 1);
+}
+
 static enum trap_result on_trap(unsigned cpu, int trap)
 {
     switch (TRAP_KIND(trap)) {
@@ -102,6 +135,11 @@ static enum trap_result on_trap(unsigned cpu, int trap)
         break;
     case POWER_FLUSH_TLB:
         trace_flush_tlb(cpu);
+        break;
+    case POWER_BARRIER: /* every trap waits for loads and stores */
+        break;
+    case POWER_ZERO_LINE:
+        zero_line(trap);
         break;
     case POWER_SET_MSR:
         /* The firmware is big-endian, so the kit comes through here before each question to it. */
@@ -122,6 +160,7 @@ static const struct architecture power = {
     .read_register = power_register,
     .translate = mmu_translate,
     .trap = on_trap,
+    .misaligned = on_misaligned,
 };
 
 static void on_power_off(uint64_t id, void *data)
@@ -143,7 +182,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
     core_init(&core, &machine->shape, cache_new(machine->shape.caches[LEVEL_L3]), options.seed);
     core.noisy = defect_planted(DEFECT_NOISY);
     core_enable_smis(&core); /* the hypervisor's own interrupts */
-    pmu_move_events(machine, options.seed);
+    events_move(machine->part, options.seed);
     pmu_reset(machine, &core);
     trace_add_cpu(0, &core);
     trace_install(id, &power);

@@ -2,7 +2,7 @@
 
 #include "model/counter.h"
 #include "model/defect.h"
-#include "model/moved.h"
+#include "power/isa.h"
 #include "qemu/options.h"
 
 #include <inttypes.h>
@@ -30,9 +30,7 @@
 #define MMCR1_PREFETCHES BIT(47)
 #define SELECTOR_EDGE    BIT(0)
 #define CODE_PMC         BITS(19, 16)
-
-/* The models' third mode, whose instructions arrive at random, stands for the hypervisor. */
-#define MODE_HYPERVISOR MODE_SMM
+#define UNIT_L2_L3       6
 
 enum control {
     MMCR0,
@@ -76,63 +74,19 @@ static uint64_t selected_code(unsigned pmc)
     code |= pmu.machine->wide_combine ? bits_at(MMCR1, 38 - 2 * pmc, 2) << 10
                                       : bits_at(MMCR1, 35 - pmc, 1) << 11;
     /* MMCR3 qualifies only the events that say where a line came from. */
-    if (pmu.machine->has_mmcr3 && (code & 0xfff0) == 0xc040)
-        code |= bits_at(MMCR3, 49 - 15 * pmc, 15) << 45;
+    if (pmu.machine->has_mmcr3 && (code & 0xfff0) == DATA_SOURCE_CODE)
+        code |= bits_at(MMCR3, 49 - 15 * pmc, 15) << DATA_SOURCE_SHIFT;
+    /* POWER10 chooses among the banks of L2's and L3's events in MMCR2. */
+    if (pmu.machine->part == P10 && (code >> 12 & 0xf) == UNIT_L2_L3)
+        code |= bits_at(MMCR2, 3, 5) << 40;
     return code;
 }
 
-/* For moved-events, an event's place is its unit and its selector without the edge bit. */
-#define PLACE_BITS (BITS(15, 12) | BITS(7, 1))
-#define PLACES     2048
-
-static unsigned place_of(uint64_t code)
+static unsigned conditions(void)
 {
-    return (code >> 12 & 0xf) << 7 | (code >> 1 & 0x7f);
-}
-
-static uint64_t wired_code(const struct event *event)
-{
-    if (!source_moves(&event->source))
-        return event->code;
-
-    uint64_t place = moved_place(place_of(event->code));
-    return (event->code & ~PLACE_BITS) | place >> 7 << 12 | (place & 0x7f) << 1;
-}
-
-static void avoid_places(const struct event *event)
-{
-    for (; event && event->code; event++)
-        moved_avoid(place_of(event->code));
-}
-
-void pmu_move_events(const struct machine *machine, uint64_t seed)
-{
-    moved_start(seed, PLACES);
-    avoid_places(common_events);
-    for (unsigned list = 0; list < EVENT_LISTS; list++)
-        avoid_places(machine->events[list]);
-}
-
-/* Returns whether the list has the code. */
-static bool add_events(const struct event *event, uint64_t code, struct selection *selection)
-{
-    bool known = false;
-    bool holds[] = {
-        [ALWAYS] = true,
-        [IF_RUNNING] = pmu.values[CTRL] & CTRL_RUN,
-        [IF_PREFETCHES] = pmu.values[MMCR1] & MMCR1_PREFETCHES,
-    };
-
-    for (; event && event->code; event++) {
-        uint64_t wired = wired_code(event);
-
-        if (wired != code && wired != (code & ~CODE_PMC))
-            continue;
-        known = true;
-        if (holds[event->when])
-            selection_add(selection, event->source);
-    }
-    return known;
+    return (pmu.values[CTRL] & CTRL_RUN ? BIT(IF_RUNNING) : 0) |
+           (pmu.values[MMCR1] & MMCR1_PREFETCHES ? BIT(IF_PREFETCHES) : 0) |
+           BIT(mmu_is_radix() ? IF_RADIX : IF_HASHED);
 }
 
 static unsigned running_modes(unsigned pmc)
@@ -168,12 +122,8 @@ static struct selection selection_of(unsigned pmc)
     uint64_t code = selected_code(pmc);
 
     selection.edge = code & SELECTOR_EDGE;
-
-    bool known = add_events(common_events, code & ~SELECTOR_EDGE, &selection);
-
-    for (unsigned list = 0; list < EVENT_LISTS; list++)
-        known |= add_events(pmu.machine->events[list], code & ~SELECTOR_EDGE, &selection);
-    if (!known && (code & ~CODE_PMC))
+    if (!events_select(&selection, pmu.machine->part, code & ~SELECTOR_EDGE, conditions()) &&
+        (code & ~CODE_PMC))
         report_unmodelled("r%" PRIx64, code);
     return selection;
 }

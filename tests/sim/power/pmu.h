@@ -5,9 +5,6 @@
 
 void pmu_reset(const struct machine *machine, struct core *core);
 
-/* Readies the defect moved-events. */
-void pmu_move_events(const struct machine *machine, uint64_t seed);
-
 /* The other two may be called only for an SPR that it has. */
 bool pmu_has_spr(unsigned spr, bool write);
 uint64_t pmu_read(unsigned spr);

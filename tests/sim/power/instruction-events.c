@@ -1,0 +1,136 @@
+/* The events that count instructions by their class, and branches by their prediction. */
+#include "power/events.h"
+
+/* clang-format off */
+
+#define PREDICTED_WELL(kinds) SOURCE(GROUP_BRANCH, kinds)
+#define EITHER_WAY(kinds)     ((kinds) | (kinds) << BRANCH_KINDS)
+#define BY_TARGET             (INDIRECT | RETURN)
+
+/* POWER8 has an event for each of a group's two branches, and the combine bit adds them. */
+#define BRANCH_PAIR(code, kinds) \
+    HALVES(P8, code, (code) + 2, GROUP_BRANCH, EITHER_WAY(kinds)), \
+    EVENT(P8, (code) | 0x800, BRANCHES(kinds))
+
+/* Fixed-point instructions go to the VSU's four pipes too. */
+#define VSU_PIPE(code, n) \
+    EVENT(P10, code, SCALED(GROUP_ISA, FXU_CLASSES | VSU_CLASSES, (n) + 1, 4)), \
+    LESS(P10, code, SCALED(GROUP_ISA, FXU_CLASSES | VSU_CLASSES, n, 4))
+
+#define VECTOR_LOADS (CLASS(VECTOR_LOAD) | CLASS(PAIR_LOAD))
+
+/* A conditional store makes its access only if it holds the reservation. */
+#define PASSED_STCX OPERATIONS(OP(CONDITIONAL_STORE))
+
+/* No instruction here is on a wrong path or cracked, so each stage sees them all once. */
+const struct event instruction_events[] = {
+    EVENT(ALL, 0x00002, INSTRUCTIONS),
+    EVENT(P10, 0x100fe, INSTRUCTIONS),
+    EVENT(ALL, 0x200f2, INSTRUCTIONS), /* dispatched */
+    EVENT(P8 | P9, 0x300f2, INSTRUCTIONS),
+    EVENT(P10, 0x40030, INSTRUCTIONS), /* finished */
+    EVENT(P8, 0x10014, INSTRUCTIONS),  /* internal operations */
+    EVENT(P8, 0x30014, INSTRUCTIONS),
+    EVENT(P9 | P10, 0x24050, INSTRUCTIONS),
+    WHEN(ALL, 0x400fa, IF_RUNNING, INSTRUCTIONS),
+    WHEN(ALL, 0x300f4, IF_RUNNING, INSTRUCTIONS), /* with all threads running: there is one */
+    WHEN(P10, 0x3405a, IN_SUPERVISOR, INSTRUCTIONS),
+    WHEN(P10, 0x4d022, IN_HYPERVISOR, INSTRUCTIONS),
+    EVENT(P8 | P9, 0x40014, CLASSES(CLASS(PROBE_NOP))),
+
+    /* Units */
+    HALVES(P8, 0x10004, 0x40004, GROUP_ISA, FXU_CLASSES & ~CLASS(CONDITION)),
+    EVENT(P9 | P10, 0x40004, CLASSES(FXU_CLASSES)),
+    HALVES(P8, 0x0a0bc, 0x0a0be, GROUP_ISA, VSU_CLASSES),
+    EVENT(P9, 0x2505c, CLASSES(VSU_CLASSES)),
+    EVENT(P10, 0x2505c, CLASSES(FXU_CLASSES | VSU_CLASSES)),
+    EVENT(P10, 0x4001c, CLASSES(FXU_CLASSES | VSU_CLASSES)),
+    VSU_PIPE(0x10016, 0),
+    VSU_PIPE(0x2d012, 1),
+    VSU_PIPE(0x3f044, 2),
+    VSU_PIPE(0x4d020, 3),
+    EVENT(P10, 0x1000e, CLASSES(CLASS(MATRIX))),
+    EVENT(ALL, 0x30066, CLASSES(LSU_CLASSES)),
+    HALVES(P10, 0x1000c, 0x2000e, GROUP_ISA, LOAD_CLASSES),
+    HALVES(P10, 0x10012, 0x2d010, GROUP_ISA, LSU_CLASSES & ~LOAD_CLASSES),
+
+    /* Loads and stores by their register */
+    EVENT(P9 | P10, 0x44054, CLASSES(VECTOR_LOADS)),
+    EVENT(P9 | P10, 0x44056, CLASSES(CLASS(VECTOR_STORE))),
+    HALVES(P10, 0x0c088, 0x0c888, GROUP_ISA, CLASS(PAIR_LOAD)),
+    HALVES(P8, 0x0c084, 0x0c086, GROUP_ISA, CLASS(FLOAT_LOAD)),
+    EVENT(P8, 0x0c884, CLASSES(CLASS(FLOAT_LOAD))),
+    HALVES(P8, 0x0c088, 0x0c08a, GROUP_ISA, VECTOR_LOADS),
+    EVENT(P8, 0x0c888, CLASSES(VECTOR_LOADS)),
+    HALVES(P8, 0x0b08c, 0x0b08e, GROUP_ISA, CLASS(FLOAT_STORE)),
+    HALVES(P8, 0x0b09c, 0x0b09e, GROUP_ISA, CLASS(VECTOR_STORE)),
+
+    /* Reservations and barriers */
+    EVENT(ALL, 0x3c058, CLASSES(CLASS(LARX))),
+    EVENT(P9 | P10, 0x2e014, CLASSES(CLASS(STCX))),
+    EVENT(ALL, 0x1e058, CLASSES(CLASS(STCX))), /* failed */
+    LESS(ALL, 0x1e058, PASSED_STCX),
+    EVENT(P9, 0x0f080, CLASSES(CLASS(STCX))), /* failed without asking the nest */
+    LESS(P9, 0x0f080, PASSED_STCX),
+    EVENT(P8 | P9, 0x0c090, CLASSES(CLASS(STCX))), /* "sent to nest, i.e. total" */
+    EVENT(P9, 0x0c8bc, PASSED_STCX),
+    EVENT(P10, 0x0c8b8, PASSED_STCX),
+    EVENT(P10, 0x4e050, PASSED_STCX),
+    EVENT(P9, 0x0d0b0, CLASSES(CLASS(HWSYNC))),
+    EVENT(P9, 0x0d8ac, CLASSES(CLASS(LWSYNC))),
+    EVENT(P9, 0x0d8b0, CLASSES(CLASS(PTESYNC))),
+    EVENT(P10, 0x2003e, CLASSES(CLASS(PTESYNC))),
+    EVENT(P8, 0x030b8, CLASSES(CLASS(ISYNC))),
+    EVENT(P9, 0x02884, CLASSES(CLASS(ISYNC))),
+    EVENT(P10, 0x038bc, CLASSES(CLASS(ISYNC))),
+    EVENT(ALL, 0x30058, CLASSES(CLASS(TLBIE))),
+
+    /* Nothing says what each revision of POWER9 counts with the other's code. We assume nothing. */
+    EVENT(P8, 0x40060, BRANCHES(ANY_BRANCH)),
+    EVENT(P9_DD1, 0x10012, BRANCHES(ANY_BRANCH)),
+    EVENT(P9_DD2 | P10, 0x4d05e, BRANCHES(ANY_BRANCH)),
+    EVENT(ALL, 0x10068, BRANCHES(ANY_BRANCH)), /* finished */
+    EVENT(P10, 0x2f04a, BRANCHES(ANY_BRANCH)),
+    EVENT(ALL, 0x200fa, BRANCHES(NEAR_TAKEN)),
+    EVENT(P8 | P9, 0x2505e, TALLY(BACKWARD_BRANCHES)),
+    EVENT(P10, 0x048b4, BRANCHES(NEAR_TAKEN & ~TAKEN)),
+
+    /* The count cache predicts indirect branches, and the link stack returns. */
+    BRANCH_PAIR(0x0409c, CONDITIONAL | BY_TARGET),
+    BRANCH_PAIR(0x040a0, JUMP | CALL),
+    BRANCH_PAIR(0x040a4, INDIRECT),
+    BRANCH_PAIR(0x040a8, RETURN),
+    BRANCH_PAIR(0x040b0, CONDITIONAL),
+    BRANCH_PAIR(0x040b4, BY_TARGET),
+    EVENT(P9, 0x0409c, BRANCHES(CONDITIONAL | BY_TARGET)),
+    EVENT(P9, 0x040a0, BRANCHES(JUMP | CALL)),
+    EVENT(P9, 0x040a4, BRANCHES(INDIRECT)),
+    EVENT(P9, 0x040a8, BRANCHES(RETURN)),
+    EVENT(P9, 0x040b0, BRANCHES(CONDITIONAL)),
+    EVENT(P9, 0x040b4, BRANCHES(BY_TARGET)),
+    EVENT(P9, 0x048a0, NEVER), /* there is no pattern cache */
+    EVENT(P9, 0x048b0, NEVER),
+    EVENT(P9, 0x0489c, PREDICTED_WELL(TAKEN)),
+    EVENT(P9, 0x058a0, PREDICTED_WELL(RETURN)),
+    EVENT(P10, 0x040b8, PREDICTED_WELL(TAKEN)),
+    EVENT(P10, 0x048b8, PREDICTED_WELL(NOT_TAKEN)),
+
+    EVENT(ALL, 0x400f6, MISPREDICTS(ANY_BRANCH)),
+    EVENT(P10, 0x3e098, MISPREDICTS(ANY_BRANCH)),
+    EVENT(P8 | P9, 0x040ac, MISPREDICTS(INDIRECT)),
+    EVENT(P8, 0x040ae, MISPREDICTS(RETURN)),
+    EVENT(P9, 0x048ac, MISPREDICTS(RETURN)),
+    EVENT(P9, 0x05098, MISPREDICTS(RETURN)),
+    EVENT(P8, 0x040b8, MISPREDICTS(CONDITIONAL)),
+    EVENT(P9, 0x040b8, MISPREDICTS(TAKEN)),
+    EVENT(P9, 0x20056, MISPREDICTS(TAKEN)),
+    EVENT(P8, 0x040ba, MISPREDICTS(BY_TARGET)),
+    EVENT(P9, 0x048b8, MISPREDICTS(BY_TARGET)),
+    EVENT(ALL, 0x400f8, MISPREDICTS(ANY_BRANCH)), /* flushes */
+    EVENT(P8, 0x02084, MISPREDICTS(ANY_BRANCH)),
+    EVENT(P9, 0x050a4, MISPREDICTS(ANY_BRANCH)),
+    EVENT(P10, 0x1005a, MISPREDICTS(ANY_BRANCH)),
+    {0},
+};
+
+/* clang-format on */

@@ -12,13 +12,14 @@
     .retire_width = 4, \
     .load_ports = BIT(0), \
     .store_address_ports = BIT(0), \
-    .usual = {1, 1, BIT(0)}, \
-    .kinds = {[KIND_MULTIPLY] = {1, multiply_latency, BIT(0)}, [KIND_SYSTEM] = SLOW}, \
+    .usual = QUICK(1), \
+    .kinds = {[KIND_MULTIPLY] = QUICK(multiply_latency), [KIND_SYSTEM] = SLOW}, \
     .divides = EVERY_FORMAT(SLOW), \
     .roots = EVERY_FORMAT(SLOW), \
 }
 
-#define SLOW {1, 1, BIT(0), .serial = SLOW_CYCLES}
+#define QUICK(cycles) {.uops = 1, .latency = (cycles), .ports = BIT(0)}
+#define SLOW          {.uops = 1, .latency = 1, .ports = BIT(0), .serial = SLOW_CYCLES}
 #define EVERY_FORMAT(timing) { \
     [FORMAT_SCALAR_SINGLE] = timing, [FORMAT_SCALAR_DOUBLE] = timing, [FORMAT_EXTENDED] = timing, \
     [FORMAT_128_SINGLE] = timing, [FORMAT_128_DOUBLE] = timing, \

@@ -82,6 +82,8 @@
 #define EMPTY_SLOTS  (FRONT_END_BOUND | SLOT(MISPREDICT_RECOVERY) | SLOT(CLEAR_RECOVERY))
 #define BUSY_CYCLES  (ON_RESULTS | ON_LOADS | CYCLE(STORE))
 
+#define FIRST_FLOAT_PORT 4 /* in pipelines.c */
+
 #define RESYNCS(select) \
     {select, ANY_UMASK, SMC_CLEARS}, \
     {select, ANY_UMASK, TALLY(ORDERING_CLEARS)}
@@ -159,6 +161,7 @@ const struct event zen_events[] = {
     {0x94, WITH(0x04), CODE_TLB_HITS(SIZE_1G)},
     {0xa9, ANY_UMASK, CYCLES_OF(EMPTY_CYCLES)},
     {0xab, EXACTLY(0x04), UOPS(UOP(FLOAT))},
+    {0xab, EXACTLY(0x08), UOPS(UOP(INTEGER))},
     /* Dispatch runs out of the tokens of whatever the oldest op waits for. */
     {0xae, WITH(0x02), CYCLES_OF(CYCLE(LOAD_L1) | CYCLE(LOAD_TLB))},
     {0xae, WITH(0x04), CYCLES_OF(CYCLE(STORE))},
@@ -189,6 +192,10 @@ const struct event zen_events[] = {
 };
 
 const struct event zen3_events[] = {
+    {0x00, WITH(0x01), PORTS(BIT(FIRST_FLOAT_PORT))},
+    {0x00, WITH(0x02), PORTS(BIT(FIRST_FLOAT_PORT + 1))},
+    {0x00, WITH(0x04), PORTS(BIT(FIRST_FLOAT_PORT + 2))},
+    {0x00, WITH(0x08), PORTS(BIT(FIRST_FLOAT_PORT + 3))},
     {0x03, WITH(0xf0), NEVER}, /* perf sets these reserved bits for all FLOPs */
     {0x25, WITH(0x02), NEVER}, /* every lock within a line succeeds speculatively */
     {0x25, WITH(0x04), NEVER},

@@ -21,6 +21,7 @@ struct field {
         FIELD_REAL,
         FIELD_RATES,
         FIELD_TEXTS,
+        FIELD_NAMED_RATES, /* an object, with `texts` as its keys */
     } kind;
     int exponent; /* of a real, whose digits are in `number` */
     const char *text;
@@ -38,6 +39,9 @@ struct field {
     ((struct field){name, FIELD_RATES, .number = (s64)(count), .rates = (values)})
 #define TEXTS(name, values, count)                                                                 \
     ((struct field){name, FIELD_TEXTS, .number = (s64)(count), .texts = (values)})
+#define NAMED_RATES(name, keys, values, count)                                                     \
+    ((struct field){name, FIELD_NAMED_RATES, .number = (s64)(count), .rates = (values),            \
+                    .texts = (keys)})
 
 /* An undefined value is null. */
 static inline struct field real_field(const char *key, struct real value)

@@ -74,6 +74,16 @@ static void add_value(struct buffer *out, const struct field *field)
         }
         buffer_puts(out, "]");
         break;
+    case FIELD_NAMED_RATES:
+        buffer_puts(out, "{");
+        for (s64 i = 0; i < field->number; i++) {
+            buffer_puts(out, i ? "," : "");
+            add_string(out, field->texts[i]);
+            buffer_puts(out, ":");
+            buffer_puts(out, field->rates[i] ? format_rate(out->arena, field->rates[i], 6) : "0");
+        }
+        buffer_puts(out, "}");
+        break;
     }
 }
 

@@ -8,13 +8,15 @@ static const struct view summary_view = {
         "\n{passed} passed, {failed} failed, {known} known, {inconclusive} inconclusive, "
         "{skipped} skipped.[\nRelations: {relations_passed} passed, {relations_failed} failed, "
         "{relations_inconclusive} inconclusive, {relations_skipped} skipped.]\nEvents left "
-        "unjudged, for want of a claim: {unjudged}.",
+        "unjudged, for want of a claim: {unjudged}.[\nSignatures: {signatures}, of which {still} "
+        "never moved.]",
 };
 
 static const struct option options[] = {
+    {"all", .help = "give every event a signature: its slope on every benchmark"},
     {"claim", "QUANTITY=EVENT", .help = "judge only this claim; may be repeated"},
     {"counters", "all", .help = "repeat each event on every counter that may count it"},
-    {"verbose", .help = "show every check, and not only those that fail", .alias = "v"},
+    {"verbose", .help = "show every check, relation and signature", .alias = "v"},
     {0},
 };
 
@@ -29,6 +31,7 @@ static bool choose_subjects(struct context *context, struct subjects *subjects)
         return cannot_measure(
             "--counters all takes bare metal: here the kernel chooses the counter");
     subjects->every_counter = counters;
+    subjects->signatures = option_value(context, "all");
     if (!option_value(context, "claim"))
         return subjects_from_table(subjects, &context->operands);
     if (context->operands.count)
@@ -77,10 +80,15 @@ static void summarise(const struct context *context, const struct validation *va
          only_if(related, NUMBER("relations_passed", relations[VERDICT_PASS])),
          only_if(related, NUMBER("relations_failed", relations[VERDICT_FAIL])),
          only_if(related, NUMBER("relations_inconclusive", relations[VERDICT_INCONCLUSIVE])),
-         only_if(related, NUMBER("relations_skipped", relations[VERDICT_SKIP])));
+         only_if(related, NUMBER("relations_skipped", relations[VERDICT_SKIP])),
+         only_if(validation->subjects->signatures, NUMBER("signatures", validation->signatures)),
+         only_if(validation->subjects->signatures, NUMBER("still", validation->still)));
     validation_remarks(validation);
     if (context->target.table.uncore && !context->operands.count && !option_value(context, "claim"))
         say("That was the core; 'validate uncore' judges the boxes.\n");
+    /* Where no event has a claim, signatures were all that could be asked for. */
+    if (gravest == VERDICT_SKIP && validation->signatures && !events[VERDICT_SKIP])
+        return;
     if (gravest == VERDICT_SKIP)
         cannot_measure(
             "no event could be judged; a table line's claim= or --claim says what one counts");
@@ -113,7 +121,7 @@ static void run(struct context *context)
 const struct command validate_command = {
     .name = "validate",
     .operands = "[claims|relations] [FAMILY|uncore|PATTERN]... [--claim QUANTITY=EVENT]... "
-                "[--counters all]",
+                "[--all] [--counters all]",
     .summary = "says whether each event counts what its table claims, and each relation holds",
     .example = "validate --claim dtlb-load-misses=r0608",
     .options = options,

@@ -3,7 +3,8 @@
 #include "lib/base/sort.h"
 #include "lib/tables/syntax.h"
 
-/* An unsteady count may shift by this share from one pass to another, however little it scatters. */
+/* An unsteady count may shift by this share from one pass to another, however little it scatters.
+ */
 #define PASS_SHIFT PERCENT(5)
 
 /* A difference that noise explains counts as none, if it is at most this share of the sides. */
@@ -88,6 +89,15 @@ static const row_list *take_before(const struct relation_subject *subject, const
     return NULL;
 }
 
+/* The take that counts on the benchmark, or NULL if that was not run for it. */
+static const row_list *take_for(const struct survey *survey, const struct relation_subject *subject,
+                                size_t benchmark)
+{
+    return survey->workloads.at[benchmark].skip.reason
+               ? NULL
+               : take_before(subject, subject->rows + TAKES, benchmark);
+}
+
 static rate_t width(const struct slope *slope)
 {
     struct range spread = slope_spread(slope);
@@ -105,13 +115,14 @@ struct sides {
     rate_t rounding;     /* the most that the slopes can have lost to it */
 };
 
-/* How far an event's slope may lie from what it was while the events of other passes were counted. */
+/* How far an event's slope may lie from what it was while the events of other passes were counted.
+ */
 static rate_t shift_between_passes(const struct slope *slope, const struct slope *earlier)
 {
     rate_t scatter = width(slope) + (earlier ? magnitude(slope->value - earlier->value) : 0);
 
-    return scatter + (scatter || !slope->straight ? rate_times(magnitude(slope->value), PASS_SHIFT)
-                                                  : 0);
+    return scatter +
+           (scatter || !slope->straight ? rate_times(magnitude(slope->value), PASS_SHIFT) : 0);
 }
 
 /* The sides need not each be on a line, so long as they agree at every length. */
@@ -135,10 +146,10 @@ static void subtract(struct sides *sides)
 static bool add_up(const struct survey *survey, const struct relation_subject *subject,
                    size_t benchmark, struct sides *sides)
 {
-    const row_list *take = take_before(subject, subject->rows + TAKES, benchmark);
+    const row_list *take = take_for(survey, subject, benchmark);
     size_t event = 0;
 
-    if (!take || survey->workloads.at[benchmark].skip.reason)
+    if (!take)
         return false;
 
     const row_list *earlier = take_before(subject, take, benchmark);
@@ -159,9 +170,10 @@ static bool add_up(const struct survey *survey, const struct relation_subject *s
         sides->moved[term->right] |= magnitude(slope->value) > STILL;
         sides->rounding += magnitude(term->times) / RATE_ONE + 1;
         if (!subject->one_pass)
-            sides->noise += rate_times(
-                shift_between_passes(slope, earlier ? &earlier->at[event]->slopes[benchmark] : NULL),
-                magnitude(term->times));
+            sides->noise +=
+                rate_times(shift_between_passes(
+                               slope, earlier ? &earlier->at[event]->slopes[benchmark] : NULL),
+                           magnitude(term->times));
         event++;
     }
     subtract(sides);
@@ -219,7 +231,8 @@ static rate_t judge_sides(const struct relation *relation, struct sides *sides, 
     else if (excess->count >= LEAST_SAMPLES && sides->noise && gap <= sides->noise)
         excuse(relation, gap <= rate_times(larger, NEGLIGIBLE) + STILL, check);
     else if (check->verdict == VERDICT_FAIL)
-        check->reason = excess->value < 0 ? "the left side is too low" : "the left side is too high";
+        check->reason =
+            excess->value < 0 ? "the left side is too low" : "the left side is too high";
     return gap;
 }
 
@@ -233,19 +246,25 @@ static const char *idle_event(const struct relation *relation, const bool moved[
     return NULL;
 }
 
-bool relation_is_idle(const struct survey *survey, const struct relation_subject *subject)
+rate_t relation_signal(const struct survey *survey, const struct relation_subject *subject)
 {
-    bool moved[2] = {false, false};
+    rate_t highest[2] = {0, 0}, signal = UNBOUNDED;
 
-    for (size_t i = 0; i < survey->workloads.count && idle_event(subject->relation, moved); i++) {
-        struct sides sides;
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        const row_list *take = take_for(survey, subject, i);
+        size_t event = 0;
 
-        if (add_up(survey, subject, i, &sides)) {
-            moved[0] |= sides.moved[0];
-            moved[1] |= sides.moved[1];
+        vec_for_each (term, &subject->relation->terms) {
+            if (!take || !term->event)
+                continue;
+
+            rate_t value = take->at[event++]->slopes[i].value;
+            highest[term->right] = MAX(highest[term->right], magnitude(value));
         }
     }
-    return idle_event(subject->relation, moved);
+    vec_for_each (term, &subject->relation->terms)
+        signal = term->event ? MIN(signal, highest[term->right]) : signal;
+    return signal;
 }
 
 bool relation_doubts(const struct survey *survey, const struct relation_subject *subject,
@@ -273,15 +292,16 @@ static void conclude(struct arena *arena, const struct relation *relation, const
                      struct judgement *judgement)
 {
     const char *idle = idle_event(relation, moved);
-    const char *blurred =
-        judgement->tally[VERDICT_SKIP]
-            ? format(arena, "too noisy to tell %s", checks_with(arena, &judgement->checks, VERDICT_SKIP))
-            : NULL;
+    const char *blurred = judgement->tally[VERDICT_SKIP]
+                              ? format(arena, "too noisy to tell %s",
+                                       checks_with(arena, &judgement->checks, VERDICT_SKIP))
+                              : NULL;
 
     judgement->reason = blurred;
     if (!idle)
         return;
-    /* The user asked about this very relation, whereas the kit's own are tried in case they tell. */
+    /* The user asked about this very relation, whereas the kit's own are tried in case they tell.
+     */
     judgement->verdict = relation->builtin ? VERDICT_SKIP : VERDICT_INCONCLUSIVE;
     if (!blurred)
         judgement->reason = format(arena, "no benchmark moves the side with %s", idle);

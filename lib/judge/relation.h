@@ -36,8 +36,8 @@ bool relation_is_countable(struct arena *arena, const struct target *target,
 struct judgement relation_judge(struct arena *arena, const struct survey *survey,
                                 const struct relation_subject *subject);
 
-/* Whether some side that has an event has not moved so far. */
-bool relation_is_idle(const struct survey *survey, const struct relation_subject *subject);
+/* The highest slope of an event on each side that has one: the lower of the two. */
+rate_t relation_signal(const struct survey *survey, const struct relation_subject *subject);
 
 /* Sets a flag for each benchmark on which longer runs could change the verdict. True if any. */
 bool relation_doubts(const struct survey *survey, const struct relation_subject *subject,

@@ -52,7 +52,8 @@ static void add_take(const struct survey *survey, wish_list *wishes, enum take t
     vec_for_each (wish, wishes) {
         struct relation_subject *subject = wish->subject;
 
-        subject->one_pass = subject->requests.at->group && (take == TAKE_FIRST || subject->one_pass);
+        subject->one_pass =
+            subject->requests.at->group && (take == TAKE_FIRST || subject->one_pass);
         vec_for_each (request, &subject->requests) {
             struct row *row = row_for(survey, shared, request);
 
@@ -93,19 +94,20 @@ void relations_add_rows(const struct survey *survey, relation_list *relations,
     add_take(survey, &wishes, TAKE_FIRST, shared);
 }
 
-void shared_rows_join(const struct survey *survey, const struct shared_rows *shared,
+bool shared_rows_join(const struct survey *survey, const struct shared_rows *shared,
                       struct row *row)
 {
     size_t position =
         index_find(&shared->by_identity, request_identity(survey->arena, &row->request));
 
     if (position == NOT_FOUND)
-        return;
+        return false;
 
     struct row *host = shared->rows.at[position];
     row->request.group = host->request.group;
     for (size_t i = 0; i < survey->workloads.count; i++)
         host->cells[i] = row->cells[i] ? CELL_DUE : host->cells[i];
+    return true;
 }
 
 /* Sets a flag for each benchmark that an idle relation has yet to be tried on. True if any. */
@@ -118,7 +120,7 @@ static bool untried(const struct survey *survey, const struct relation_subject *
             due[i] |= !(*row)->cells[i] && !survey->workloads.at[i].skip.reason;
         any |= due[i];
     }
-    return any && relation_is_idle(survey, subject);
+    return any && relation_signal(survey, subject) <= STILL;
 }
 
 /* New rows, since one that was measured again alone would part from the others of its group. */
@@ -146,6 +148,7 @@ bool relations_follow_up(struct survey *survey, relation_list *relations)
     /* A copy, since a benchmark that is too large at this length is not lost at the other. */
     struct survey longer = *survey;
     longer.method.iterations *= LONGER;
+    longer.in_full = true;
     vec_unshare(survey->arena, &longer.workloads);
     /* The runs for boxes are long already. */
     return survey->scope.topology || retake(&longer, relations, TAKE_LONGER, relation_doubts);

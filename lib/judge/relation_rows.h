@@ -17,8 +17,9 @@ void relations_add_rows(const struct survey *survey, relation_list *relations,
 /*
  * Lets another row, whose cells are already due, be counted in a pass that has its event anyway. It
  * must follow the shared rows in the survey's list, and lose its group before it is measured alone.
+ * False if no relation has the event.
  */
-void shared_rows_join(const struct survey *survey, const struct shared_rows *shared,
+bool shared_rows_join(const struct survey *survey, const struct shared_rows *shared,
                       struct row *row);
 
 /* Makes the later takes that the first one calls for. */

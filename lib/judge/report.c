@@ -1,5 +1,6 @@
 /* The records of `validate`. */
 #include "lib/judge/explanation.h"
+#include "lib/judge/signature.h"
 #include "lib/judge/suspects.h"
 #include "lib/judge/validation.h"
 
@@ -14,6 +15,9 @@ static const struct view verdict_view = {"verdict",
 static const struct view relation_view = {
     "relation", "{name<55} {checks>6} {verdict}[ in socket {socket}][ ({reason})]", .table = true};
 static const struct view quiet_relation_view = {.type = "relation"};
+static const struct view signature_view = {
+    "signature", "{event<43} {code<11} {text}[ (socket {socket})]", .table = true};
+static const struct view quiet_signature_view = {.type = "signature"};
 static const struct view diagnosis_view = {"diagnosis", .layout = "    diagnosis: {text}"};
 
 static struct check_subject check_subject_in(const struct scope *scope, const char *event,
@@ -138,6 +142,11 @@ static struct judgement judge_subject(struct arena *arena, const struct survey *
     return unseen ? (struct judgement){.reason = unseen} : judgement;
 }
 
+static struct field figures_field(const char *key, const struct figures *figures)
+{
+    return NAMED_RATES(key, figures->benchmarks.at, figures->values.at, figures->values.count);
+}
+
 void report_event(struct validation *validation, const struct survey *survey,
                   const struct agenda *agenda, const struct subject *subject)
 {
@@ -148,6 +157,9 @@ void report_event(struct validation *validation, const struct survey *survey,
     struct check_subject about = check_subject_in(scope, request->label, subject->claim_name);
     struct judgement judgement = judge_subject(&arena, survey, subject);
     bool pinned = request->only != ALL_COUNTERS;
+    bool signs = validation->subjects->signatures && subject->row && !subject->row->obstacle;
+    struct signature signature =
+        signs ? signature_figures(&arena, survey, subject->row) : (struct signature){0};
 
     about.code = request->event.config;
     EMIT(&verdict_view, TEXT("event", request->label), HEX("code", about.code),
@@ -159,7 +171,11 @@ void report_event(struct validation *validation, const struct survey *survey,
          only_if(pinned,
                  TEXT("counter_name", backend->counter_name(&arena, lowest_bit(request->only)))),
          TEXT("repeat", repeat_command(validation, &arena, scope,
-                                       subject->by_option ? about.claim : NULL, request->text)));
+                                       subject->by_option ? about.claim : NULL, request->text)),
+         only_if(request->event.config1, HEX("config1", request->event.config1)),
+         only_if(signs, NUMBER("moves", signature.moves)),
+         only_if(signs, figures_field("slopes", &signature.slopes)),
+         only_if(signs, figures_field("spreads", &signature.spreads)));
     emit_checks(validation, &arena, &about, &judgement, true);
     vec_for_each (check, &judgement.checks)
         note_noise(validation, request->label, check);
@@ -199,6 +215,7 @@ void report_relation(struct validation *validation, const struct survey *survey,
          NUMBER("checks", judgement.checks.count - judgement.tally[VERDICT_SKIP]),
          NUMBER("cpu", about.cpu), only_if(scope->topology, NUMBER("socket", scope->socket)),
          TEXT("repeat", repeat_command(validation, &arena, scope, NULL, relation->name)),
+         null_unless(judgement.checks.count, RATE("signal", relation_signal(survey, subject))),
          FLAG("builtin", relation->builtin),
          only_if(suspects.events.count,
                  TEXTS("suspects", suspects.events.at, suspects.events.count)));
@@ -211,6 +228,29 @@ void report_relation(struct validation *validation, const struct survey *survey,
     validation->relations[judgement.verdict]++;
     if (!scope->topology)
         validation->observe(validation->observer, relation->name, judgement.verdict);
+    arena_release(&arena);
+}
+
+void report_signature(struct validation *validation, const struct survey *survey,
+                      const struct signature_subject *subject)
+{
+    const struct request *request = &subject->request;
+    struct arena arena = {0};
+    struct signature signature = signature_of(&arena, survey, subject->row);
+    bool still = !signature.moves && signature.slopes.values.count;
+
+    EMIT(still && !validation->verbose ? &quiet_signature_view : &signature_view,
+         TEXT("event", request->label), HEX("code", request->event.config),
+         only_if(request->event.config1, HEX("config1", request->event.config1)),
+         TEXT("text", signature.text),
+         TEXT("follows", signature.follows.count
+                             ? sum_name(&arena, survey_quantities(survey), signature.follows)
+                             : NULL),
+         NUMBER("moves", signature.moves), NUMBER("cpu", survey->scope.sampler->target->cpu.index),
+         only_if(request->box, NUMBER("socket", survey->scope.socket)),
+         figures_field("slopes", &signature.slopes), figures_field("spreads", &signature.spreads));
+    validation->signatures++;
+    validation->still += still;
     arena_release(&arena);
 }
 

@@ -36,12 +36,32 @@ static void add(struct subjects *subjects, struct subject subject)
     }
 }
 
+/* One that cannot be counted is left out. */
+static void add_signature(struct subjects *subjects, const struct table *table,
+                          const struct event *written)
+{
+    struct request request = request_for(written->name, *written);
+    struct arena scratch = {0};
+
+    request.box = table->box;
+    request.instances = ALL_INSTANCES;
+    request.cautioned = true;
+    if (!table_resolve(table, written, &request.event) ||
+        (table->box && box_type_obstacle(table->box)))
+        return;
+    request.event.literal = true;
+    if (!request_obstacle(&scratch, subjects->target, &request, NULL))
+        vec_push(subjects->arena, &(table->box ? &subjects->boxes : &subjects->core)->signatures,
+                 (struct signature_subject){.request = request});
+    arena_release(&scratch);
+}
+
 struct chooser {
     struct subjects *subjects;
     const struct table *root;
     word_list patterns;
     bool only_claims, only_relations; /* these words were given; both together leave nothing out */
-    VEC(const char *) families; /* in the order of their first quantities */
+    VEC(const char *) families;       /* in the order of their first quantities */
     struct index family_index;
 };
 
@@ -133,6 +153,8 @@ static void add_events(const struct chooser *chooser, const struct table *table)
                                                     sum_family(quantities, event.claim)) +
                                          !written->target,
                                      written});
+        else if (wanted && subjects->signatures)
+            add_signature(subjects, table, written);
         subjects->unclaimed += wanted && !event.claim.count;
     }
     sort(choices.at, choices.count, sizeof(*choices.at), choice_before);

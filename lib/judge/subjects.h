@@ -16,17 +16,25 @@ struct subject {
     struct row *other_ring; /* in the ring that it must not count; or NULL */
 };
 
+/* An event that gets a signature in place of a verdict. */
+struct signature_subject {
+    struct request request;
+    struct row *row; /* in the scope at hand; NULL if it cannot be counted there */
+};
+
 /* What one kind of scope judges. */
 struct agenda {
     VEC(struct subject) events;
     relation_list relations;
+    VEC(struct signature_subject) signatures;
 };
 
-/* Start with `arena`, `target` and `every_counter`. */
+/* Start with the first four members. */
 struct subjects {
     struct arena *arena;
     const struct target *target;
     bool every_counter;
+    bool signatures; /* every event that is chosen gets one */
     struct agenda core, boxes;
     bool boxes_too;   /* some pattern was meant for them */
     size_t unclaimed; /* events that were asked for but claim nothing */
@@ -34,7 +42,7 @@ struct subjects {
 
 static inline bool agenda_is_empty(const struct agenda *agenda)
 {
-    return !agenda->events.count && !agenda->relations.count;
+    return !agenda->events.count && !agenda->relations.count && !agenda->signatures.count;
 }
 
 /*

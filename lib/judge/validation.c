@@ -12,7 +12,7 @@ struct scope_run {
     struct validation *validation;
     struct agenda agenda; /* a copy, whose obstacles are this scope's own */
     struct survey survey;
-    row_list claimed, rows; /* the events'; and those with the relations' */
+    row_list claimed, rows; /* the claims'; and those with all the others */
 };
 
 static bool ready_counters(struct scope_run *run)
@@ -31,6 +31,8 @@ static bool ready_counters(struct scope_run *run)
         for (size_t i = 0; !subject->obstacle && i < subject->requests.count; i++)
             vec_push(arena, &requests, subject->requests.at[i]);
     }
+    vec_for_each (subject, &run->agenda.signatures)
+        vec_push(arena, &requests, subject->request);
     if (requests.count * run->survey.workloads.count > LIMIT_CELLS)
         return bad_input(
             "%llu events on %llu benchmarks pass the limit of %llu measurements; choose "
@@ -39,6 +41,21 @@ static bool ready_counters(struct scope_run *run)
     /* Whoever asks for every counter wants the dead ones judged too. */
     return !requests.count ||
            counters_ready(scope->sampler, &plan, !run->validation->subjects->every_counter);
+}
+
+static void add_signature_row(struct scope_run *run, const struct shared_rows *shared,
+                              struct signature_subject *subject)
+{
+    const struct survey *survey = &run->survey;
+
+    if (request_obstacle(survey->arena, survey->scope.sampler->target, &subject->request, NULL))
+        return;
+    subject->row = survey_add_row(survey, &run->rows, subject->request);
+    if (shared_rows_join(survey, shared, subject->row) || !subject->request.event.config1)
+        return;
+    /* Some models have thousands of values for an extra register. Its twin halves their passes. */
+    subject->row->request.event.literal = false;
+    shared_rows_join(survey, shared, subject->row);
 }
 
 static void add_rows(struct scope_run *run)
@@ -60,6 +77,10 @@ static void add_rows(struct scope_run *run)
         shared_rows_join(survey, &shared, subject->row);
         vec_push(survey->arena, &run->claimed, subject->row);
     }
+    vec_for_each (subject, &run->agenda.signatures)
+        add_signature_row(run, &shared, subject);
+    for (size_t i = 0; run->validation->subjects->signatures && i < run->rows.count; i++)
+        row_want_rest(survey, run->rows.at[i]);
 }
 
 /* A failure that goes away on another counter is the counter's. */
@@ -168,6 +189,8 @@ static bool validate_scope(struct validation *validation, const struct agenda *a
         .survey = {arena, scope, .method = scope.topology ? box_method(cpu) : STANDARD_METHOD}};
     vec_unshare(arena, &run->agenda.events);
     vec_unshare(arena, &run->agenda.relations);
+    run->agenda.signatures.count = obstacle ? 0 : agenda->signatures.count;
+    vec_unshare(arena, &run->agenda.signatures);
     vec_for_each (subject, &run->agenda.events)
         subject->obstacle = subject->obstacle ? subject->obstacle : obstacle;
     vec_for_each (subject, &run->agenda.relations)
@@ -178,6 +201,10 @@ static bool validate_scope(struct validation *validation, const struct agenda *a
         report_event(validation, &run->survey, &run->agenda, subject);
     vec_for_each (subject, &run->agenda.relations)
         report_relation(validation, &run->survey, subject);
+    vec_for_each (subject, &run->agenda.signatures) {
+        if (subject->row && !subject->row->obstacle)
+            report_signature(validation, &run->survey, subject);
+    }
     return true;
 }
 

@@ -15,6 +15,7 @@ struct validation {
     void *observer;
 
     size_t events[VERDICTS], relations[VERDICTS];
+    size_t signatures, still; /* the events that got one, and those of them that never moved */
     struct {
         size_t checks; /* that passed, but above what the benchmark itself does */
         rate_t most;
@@ -26,11 +27,13 @@ struct validation {
 bool validate_core(struct validation *validation);
 bool validate_boxes(struct validation *validation, bool every_socket);
 
-/* For those: emit a verdict with its checks and diagnosis. */
+/* For those: emit a verdict with its checks and diagnosis, or a signature. */
 void report_event(struct validation *validation, const struct survey *survey,
                   const struct agenda *agenda, const struct subject *subject);
 void report_relation(struct validation *validation, const struct survey *survey,
                      const struct relation_subject *subject);
+void report_signature(struct validation *validation, const struct survey *survey,
+                      const struct signature_subject *subject);
 
 /* Notes on whatever disturbed the run. */
 void validation_remarks(const struct validation *validation);

@@ -26,7 +26,8 @@ static void measure(const char *relation, const int percents[BENCHMARKS][EVENTS]
     relations_add_rows(survey, &(relation_list){&subject, .count = 1}, &(struct shared_rows){0});
     for (size_t event = 0; event < subject.rows[TAKE_FIRST].count; event++) {
         for (size_t i = 0; i < BENCHMARKS; i++)
-            subject.rows[TAKE_FIRST].at[event]->slopes[i] = slope_constant(PERCENT(percents[i][event]));
+            subject.rows[TAKE_FIRST].at[event]->slopes[i] =
+                slope_constant(PERCENT(percents[i][event]));
     }
 }
 

@@ -1,0 +1,202 @@
+#include "lib/judge/signature.h"
+
+/* A longer sum, or a larger coefficient, would fit by chance. */
+#define MOST_STEPS 4
+#define MOST_TIMES 32
+
+#define MOST_TRIALS 64 /* in one step, which bounds the time for each event */
+#define PEAKS_NAMED 3
+
+struct fitter {
+    struct arena *arena;
+    const struct survey *survey;
+    const struct row *row;
+};
+
+/* How a sum bears on the slopes. */
+struct fit {
+    struct sum sum;
+    bool too_much;     /* somewhere it is more than the event counted */
+    size_t explained;  /* benchmarks that move the event, and force just as much of the sum */
+    rate_t shortfall;  /* the most that the event counted above it */
+    size_t shortest;   /* the benchmark where it did */
+    rate_t unassigned; /* that slope, less what the sum is there on a textbook machine */
+};
+
+static bool is_evidence(const struct survey *survey, const struct row *row, size_t benchmark)
+{
+    return row_measured(survey, row, benchmark) && row->slopes[benchmark].count >= LEAST_SAMPLES;
+}
+
+static rate_t spread_of(const struct slope *slope)
+{
+    struct range spread = slope_spread(slope);
+
+    return MAX(spread.high - spread.low, magnitude(slope->upper - slope->lower));
+}
+
+static struct fit try_sum(const struct fitter *fitter, struct sum sum)
+{
+    struct fit fit = {.sum = sum};
+
+    for (size_t i = 0; i < fitter->survey->workloads.count && !fit.too_much; i++) {
+        const struct slope *slope = &fitter->row->slopes[i];
+        struct bounds bounds;
+
+        if (!is_evidence(fitter->survey, fitter->row, i))
+            continue;
+
+        bool closed =
+            expectation_bounds(&fitter->survey->workloads.at[i].expectation, sum, &bounds);
+        rate_t shortfall = closed ? slope->value - STILL - bounds.allowed.high : 0;
+        fit.too_much = slope->value + STILL < bounds.allowed.low;
+        fit.explained += closed && shortfall <= 0 && bounds.ideal.low && slope->value > STILL;
+        if (shortfall > fit.shortfall) {
+            fit.shortfall = shortfall;
+            fit.shortest = i;
+            fit.unassigned = slope->value - bounds.nominal;
+        }
+    }
+    return fit;
+}
+
+/* The whole coefficient with which the quantity makes up the fit's largest shortfall, or 0. */
+static rate_t coefficient_for(const struct fitter *fitter, const struct fit *fit,
+                              const struct quantity *quantity)
+{
+    const struct expectation *expectation =
+        &fitter->survey->workloads.at[fit->shortest].expectation;
+    struct bounds bounds;
+
+    if (!expectation_forces(expectation, quantity->sum) ||
+        !expectation_bounds(expectation, quantity->sum, &bounds) || !bounds.nominal ||
+        sum_common(fitter->arena, quantity->sum, fit->sum).count)
+        return 0;
+
+    rate_t times = (fit->unassigned + bounds.nominal / 2) / bounds.nominal;
+    return times <= MOST_TIMES ? times * RATE_ONE : 0;
+}
+
+static struct sum plus(struct arena *arena, struct sum sum, struct sum more, rate_t times)
+{
+    vec_for_each (addend, &more)
+        sum = sum_with(arena, sum,
+                       (struct addend){addend->quantity, rate_times(addend->times, times),
+                                       .optional = addend->optional});
+    return sum;
+}
+
+static bool is_better(const struct fit *fit, const struct fit *best)
+{
+    if (fit->explained != best->explained)
+        return fit->explained > best->explained;
+    return !fit->shortfall != !best->shortfall ? !fit->shortfall : fit->sum.count < best->sum.count;
+}
+
+/* Adds the quantity that explains most. The fit comes back as it was if none explains more. */
+static struct fit extend(const struct fitter *fitter, struct fit from)
+{
+    struct fit best = from;
+    size_t trials = 0;
+
+    vec_for_each (quantity, &survey_quantities(fitter->survey)->list) {
+        rate_t times = trials < MOST_TRIALS ? coefficient_for(fitter, &from, quantity) : 0;
+
+        if (!times)
+            continue;
+        trials++;
+
+        struct fit fit = try_sum(fitter, plus(fitter->arena, from.sum, quantity->sum, times));
+        if (!fit.too_much && fit.explained > from.explained && is_better(&fit, &best))
+            best = fit;
+    }
+    return best;
+}
+
+/* A sum that no benchmark contradicts. Most of those that move the event must state it too. */
+static struct sum find_sum(struct arena *arena, const struct survey *survey, const struct row *row,
+                           size_t moves)
+{
+    struct fitter fitter = {arena, survey, row};
+    struct fit fit = try_sum(&fitter, (struct sum){0});
+
+    for (size_t step = 0, before = SIZE_MAX;
+         step < MOST_STEPS && fit.shortfall && fit.explained != before; step++) {
+        before = fit.explained;
+        fit = extend(&fitter, fit);
+    }
+    return !fit.shortfall && 2 * fit.explained > moves ? fit.sum : (struct sum){0};
+}
+
+static const char *describe_peaks(struct arena *arena, const struct signature *signature)
+{
+    const struct figures *slopes = &signature->slopes;
+    bool *named = ARENA_NEW(arena, bool, slopes->values.count);
+    size_t count = MIN(signature->moves, PEAKS_NAMED);
+    struct buffer peaks = {.arena = arena};
+
+    for (size_t rank = 0; rank < count; rank++) {
+        size_t peak = NOT_FOUND;
+
+        for (size_t i = 0; i < slopes->values.count; i++) {
+            if (!named[i] && (peak == NOT_FOUND ||
+                              magnitude(slopes->values.at[i]) > magnitude(slopes->values.at[peak])))
+                peak = i;
+        }
+        named[peak] = true;
+        buffer_item(&peaks, rank + 1 < count ? ", " : " and ",
+                    format(arena, "%s (%s)", slopes->benchmarks.at[peak],
+                           format_rate(arena, slopes->values.at[peak], 2)));
+    }
+    if (count == signature->moves)
+        return format(arena, "moves only on %s", peaks.text);
+    return format(arena, "moves on %llu of %llu benchmarks, most on %s", (u64)signature->moves,
+                  (u64)slopes->values.count, peaks.text);
+}
+
+static void add_figure(struct arena *arena, struct figures *figures, const char *benchmark,
+                       rate_t value)
+{
+    vec_push(arena, &figures->benchmarks, benchmark);
+    vec_push(arena, &figures->values, value);
+}
+
+struct signature signature_figures(struct arena *arena, const struct survey *survey,
+                                   const struct row *row)
+{
+    struct signature signature = {0};
+
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        const char *benchmark = survey->workloads.at[i].benchmark->name;
+        const struct slope *slope = &row->slopes[i];
+
+        if (!is_evidence(survey, row, i))
+            continue;
+        add_figure(arena, &signature.slopes, benchmark, slope->value);
+        if (spread_of(slope))
+            add_figure(arena, &signature.spreads, benchmark, spread_of(slope));
+        signature.moves += magnitude(slope->value) > STILL;
+    }
+    return signature;
+}
+
+struct signature signature_of(struct arena *arena, const struct survey *survey,
+                              const struct row *row)
+{
+    struct signature signature = signature_figures(arena, survey, row);
+
+    if (signature.moves)
+        signature.follows = find_sum(arena, survey, row, signature.moves);
+
+    if (signature.follows.count)
+        signature.text = format(arena, "follows %s",
+                                sum_phrase(arena, survey_quantities(survey), signature.follows));
+    else if (signature.moves)
+        signature.text = describe_peaks(arena, &signature);
+    else if (!signature.slopes.values.count)
+        signature.text = row->obstacle ? row->obstacle : "too few samples were undisturbed";
+    else
+        signature.text = row->request.box ? "never moves beyond its idle rate, on any benchmark"
+                                          : "never moves, on any benchmark";
+    return signature;
+}

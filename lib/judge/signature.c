@@ -16,11 +16,10 @@ struct fitter {
 /* How a sum bears on the slopes. */
 struct fit {
     struct sum sum;
-    bool too_much;     /* somewhere it is more than the event counted */
-    size_t explained;  /* benchmarks that move the event, and force just as much of the sum */
-    rate_t shortfall;  /* the most that the event counted above it */
-    size_t shortest;   /* the benchmark where it did */
-    rate_t unassigned; /* that slope, less what the sum is there on a textbook machine */
+    bool too_much;    /* somewhere it is more than the event counted */
+    size_t explained; /* benchmarks that move the event, and force just as much of the sum */
+    rate_t shortfall; /* the most that the event counted above it */
+    size_t worst;     /* the benchmark where it is too much, or else where it falls that short */
 };
 
 static bool is_evidence(const struct survey *survey, const struct row *row, size_t benchmark)
@@ -51,30 +50,26 @@ static struct fit try_sum(const struct fitter *fitter, struct sum sum)
         rate_t shortfall = closed ? slope->value - STILL - bounds.allowed.high : 0;
         fit.too_much = slope->value + STILL < bounds.allowed.low;
         fit.explained += closed && shortfall <= 0 && bounds.ideal.low && slope->value > STILL;
-        if (shortfall > fit.shortfall) {
-            fit.shortfall = shortfall;
-            fit.shortest = i;
-            fit.unassigned = slope->value - bounds.nominal;
-        }
+        fit.worst = fit.too_much || shortfall > fit.shortfall ? i : fit.worst;
+        fit.shortfall = MAX(fit.shortfall, shortfall);
     }
     return fit;
 }
 
-/* The whole coefficient with which the quantity makes up the fit's largest shortfall, or 0. */
-static rate_t coefficient_for(const struct fitter *fitter, const struct fit *fit,
-                              const struct quantity *quantity)
+/* The whole number of times that `more` makes up what `sum` leaves of one slope; at least 0. */
+static rate_t coefficient_on(const struct fitter *fitter, size_t benchmark, struct sum sum,
+                             struct sum more)
 {
-    const struct expectation *expectation =
-        &fitter->survey->workloads.at[fit->shortest].expectation;
-    struct bounds bounds;
+    const struct expectation *expectation = &fitter->survey->workloads.at[benchmark].expectation;
+    struct bounds own, others;
 
-    if (!expectation_forces(expectation, quantity->sum) ||
-        !expectation_bounds(expectation, quantity->sum, &bounds) || !bounds.nominal ||
-        sum_common(fitter->arena, quantity->sum, fit->sum).count)
+    if (!expectation_forces(expectation, more) || !expectation_bounds(expectation, more, &own) ||
+        !own.nominal)
         return 0;
+    expectation_bounds(expectation, sum, &others);
 
-    rate_t times = (fit->unassigned + bounds.nominal / 2) / bounds.nominal;
-    return times <= MOST_TIMES ? times * RATE_ONE : 0;
+    rate_t rest = fitter->row->slopes[benchmark].value - others.nominal;
+    return MIN(MAX((rest + own.nominal / 2) / own.nominal, 0), MOST_TIMES) * RATE_ONE;
 }
 
 static struct sum plus(struct arena *arena, struct sum sum, struct sum more, rate_t times)
@@ -93,6 +88,20 @@ static bool is_better(const struct fit *fit, const struct fit *best)
     return !fit->shortfall != !best->shortfall ? !fit->shortfall : fit->sum.count < best->sum.count;
 }
 
+/* The sum with the largest multiple of `more`, up to `times`, that is nowhere too much. */
+static struct fit add_most(const struct fitter *fitter, struct sum sum, struct sum more,
+                           rate_t times)
+{
+    for (;;) {
+        struct fit fit = try_sum(fitter, plus(fitter->arena, sum, more, times));
+        rate_t fewer = fit.too_much ? coefficient_on(fitter, fit.worst, sum, more) : 0;
+
+        if (!fewer || fewer >= times)
+            return fit;
+        times = fewer;
+    }
+}
+
 /* Adds the quantity that explains most. The fit comes back as it was if none explains more. */
 static struct fit extend(const struct fitter *fitter, struct fit from)
 {
@@ -100,13 +109,14 @@ static struct fit extend(const struct fitter *fitter, struct fit from)
     size_t trials = 0;
 
     vec_for_each (quantity, &survey_quantities(fitter->survey)->list) {
-        rate_t times = trials < MOST_TRIALS ? coefficient_for(fitter, &from, quantity) : 0;
+        rate_t times = coefficient_on(fitter, from.worst, from.sum, quantity->sum);
 
-        if (!times)
+        if (!times || sum_common(fitter->arena, quantity->sum, from.sum).count)
             continue;
-        trials++;
+        if (trials++ == MOST_TRIALS)
+            break;
 
-        struct fit fit = try_sum(fitter, plus(fitter->arena, from.sum, quantity->sum, times));
+        struct fit fit = add_most(fitter, from.sum, quantity->sum, times);
         if (!fit.too_much && fit.explained > from.explained && is_better(&fit, &best))
             best = fit;
     }

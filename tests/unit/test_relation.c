@@ -2,7 +2,9 @@
 #include "tests/unit/fake_survey.h"
 
 #include "lib/base/format.h"
+#include "lib/base/random.h"
 #include "lib/judge/relation_rows.h"
+#include "lib/judge/suspects.h"
 
 #define BENCHMARKS 2
 #define EVENTS     3
@@ -10,7 +12,10 @@
 static const char lines[] = "event A event=0x11\nevent B event=0x12\nevent C event=0x13\n"
                             "event ON0 event=0x14 counters=0\nevent ALSO0 event=0x15 counters=0\n"
                             "event NEVER event=0x16 unsupported=\"it hangs\"\n"
-                            "benchmark first hex=90\nbenchmark second hex=90\n";
+                            "benchmark first hex=90\nbenchmark second hex=90\n"
+                            "quantity ups exact default=0\nquantity downs exact default=0\nexpect "
+                            "first ups=1\nexpect second downs=1\n"
+                            "event UPS event=0x17 claim=ups\nevent DOWNS event=0x18 claim=downs\n";
 
 static struct survey *survey;
 static struct relation_subject subject;
@@ -163,6 +168,148 @@ static void an_event_that_cannot_be_counted_skips_it(void **state)
     assert_string_equal(fake_console(), "");
 }
 
+static void make_builtin(void)
+{
+    struct relation *relation = arena_copy(&arena, subject.relation, 1, sizeof(*relation));
+
+    relation->builtin = true;
+    subject.relation = relation;
+}
+
+static struct slope *slope_of(size_t event, size_t benchmark)
+{
+    return &subject.rows[TAKE_FIRST].at[event]->slopes[benchmark];
+}
+
+/* Ten rounds of so many counts for each iteration, with up to `stray` more in each run. */
+static struct slope noisy(rate_t rate, u64 stray, u64 *random)
+{
+    s64 counts[POINTS][MAX_ROUNDS], n = (s64)STANDARD_METHOD.iterations;
+
+    for (unsigned point = 0; point < POINTS; point++) {
+        for (unsigned round = 0; round < MAX_ROUNDS; round++)
+            counts[point][round] =
+                (rate * n << point) / RATE_ONE + (s64)(random_next(random) % (stray + 1));
+    }
+    return slope_fit(&(struct series){{counts[0], counts[1], counts[2]}, .rounds = MAX_ROUNDS},
+                     (size_t)n);
+}
+
+static void noise_neither_breaks_a_builtin_relation_nor_hides_a_leak(void **state)
+{
+    static const char *const relations[] = {"'A = B'", "'A >= B'", "'ON0 = ALSO0'"};
+    u64 random = 1;
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(relations); i++) {
+        MEASURE(relations[i], {0});
+        make_builtin();
+        for (unsigned trial = 0; trial < 500; trial++) {
+            for (size_t cell = 0; cell < 4; cell++)
+                *slope_of(cell / 2, cell % 2) = noisy(8 * RATE_ONE, 100, &random);
+            assert_verdict(judge(), VERDICT_PASS);
+            *slope_of(0, 1) = noisy(subject.one_pass ? PERCENT(760) : PERCENT(680), 100, &random);
+            assert_verdict(judge(), VERDICT_FAIL);
+        }
+    }
+}
+
+static void a_steady_difference_breaks_it_however_small(void **state)
+{
+    bool doubtful[BENCHMARKS];
+
+    (void)state;
+    MEASURE("'A = B'", {100, 100}, {200, 200});
+    make_builtin();
+    *slope_of(0, 1) = slope_constant(PERCENT(200) - RATE_ONE / 2048);
+    assert_verdict(judge(), VERDICT_FAIL);
+    assert_false(relation_doubts(survey, &subject, doubtful));
+}
+
+static void rounding_is_no_difference(void **state)
+{
+    (void)state;
+    MEASURE("'A = B + C'", {100, 100, 0}, {0});
+    *slope_of(0, 1) = slope_constant(RATE_ONE);
+    *slope_of(1, 1) = slope_constant(RATE_ONE / 3);
+    *slope_of(2, 1) = slope_constant(2 * RATE_ONE / 3);
+    assert_verdict(judge(), VERDICT_PASS);
+}
+
+static void a_benchmark_that_is_too_noisy_is_named_and_proves_nothing(void **state)
+{
+    bool doubtful[BENCHMARKS];
+
+    (void)state;
+    MEASURE("'A = B'", {100, 100}, {200, 200});
+    make_builtin();
+    scatter(slope_of(0, 0));
+    assert_verdict(judge(), VERDICT_PASS);
+    assert_string_equal(judge().reason, "too noisy to tell on first");
+    assert_true(relation_doubts(survey, &subject, doubtful));
+    assert_true(doubtful[0] && !doubtful[1]);
+
+    *slope_of(0, 1) = *slope_of(1, 1) = slope_constant(0);
+    assert_verdict(judge(), VERDICT_SKIP);
+}
+
+/* Adds a take of longer runs on the second benchmark. */
+static void retake(rate_t left, rate_t right)
+{
+    for (size_t event = 0; event < 2; event++)
+        survey_add_row(survey, &subject.rows[TAKE_LONGER], subject.requests.at[event])->slopes[1] =
+            slope_constant(event ? right : left);
+}
+
+static void a_failure_across_passes_must_repeat(void **state)
+{
+    static const struct {
+        int left, right;
+        enum verdict verdict;
+    } cases[] = {{300, 200, VERDICT_FAIL}, {200, 200, VERDICT_PASS}, {200, 300, VERDICT_SKIP}};
+    bool doubtful[BENCHMARKS];
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        MEASURE("'ON0 = ALSO0'", {100, 100}, {300, 200});
+        make_builtin();
+        assert_true(relation_doubts(survey, &subject, doubtful) && doubtful[1]);
+        retake(PERCENT(cases[i].left), PERCENT(cases[i].right));
+        assert_int_equal(judge().checks.at[1].verdict, cases[i].verdict);
+    }
+}
+
+static void an_idle_builtin_relation_is_skipped(void **state)
+{
+    (void)state;
+    MEASURE("'A <= B'", {0, 100}, {0, 200});
+    make_builtin();
+    assert_verdict(judge(), VERDICT_SKIP);
+    assert_string_equal(judge().reason, "no benchmark moves the side with A");
+    assert_int_equal(relation_signal(survey, &subject), 0);
+}
+
+static const char *blame(void)
+{
+    assert_verdict(judge(), VERDICT_FAIL);
+    return relation_suspects(&arena, survey, &subject).text;
+}
+
+static void claims_single_out_the_suspect(void **state)
+{
+    (void)state;
+    MEASURE("'A = UPS + r18'", {100, 100, 0}, {0, 0, 100});
+    assert_string_equal(blame(), "the suspect is A: every other event passes its claim");
+    MEASURE("'A = UPS + DOWNS'", {100, 100, 0}, {100, 0, 200});
+    assert_contains(blame(), "the suspect is DOWNS: it does not count what it claims");
+    MEASURE("'A = UPS + B'", {100, 100, 0}, {0, 0, 100});
+    assert_contains(blame(), "the suspects are A and B:");
+    MEASURE("'UPS = DOWNS'", {100, 0}, {0, 100});
+    assert_contains(blame(), "every event passes its claim");
+    MEASURE("'A = B'", {100, 0}, {0, 100});
+    assert_null(blame());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +323,13 @@ int main(void)
         TEST(too_few_samples_decide_nothing),
         TEST(a_skipped_benchmark_is_left_out),
         TEST(an_event_that_cannot_be_counted_skips_it),
+        TEST(noise_neither_breaks_a_builtin_relation_nor_hides_a_leak),
+        TEST(a_steady_difference_breaks_it_however_small),
+        TEST(rounding_is_no_difference),
+        TEST(a_benchmark_that_is_too_noisy_is_named_and_proves_nothing),
+        TEST(a_failure_across_passes_must_repeat),
+        TEST(an_idle_builtin_relation_is_skipped),
+        TEST(claims_single_out_the_suspect),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

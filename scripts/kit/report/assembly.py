@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .model import STATUSES, VERDICTS, Check, Command, Judgement, Run, Subject, Trouble
+from .model import STATUSES, VERDICTS, Check, Command, Judgement, Run, Signature, Subject, Trouble
 from .reading import Damage
 from .record import Record, counted, some
 
 FORMAT = "1"
-_SUMMARY_KEYS = ("passed", "failed", "known", "inconclusive", "skipped")
+_SUMMARY_KEYS = ("passed", "failed", "known", "inconclusive", "skipped", "relations_passed",
+                 "relations_failed", "relations_inconclusive", "relations_skipped", "signatures")
+_STILL = 0.01  # the most that a slope may be for the kit to say that the event does not move
 _HARDWARE = {
     "pmu": ("PMU", "{pmu}: {backend} version {version}, {counters} counters of {width} bits"),
     "cache": ("L{level} cache", "{size_text}, {ways} ways, lines of {line} bytes"),
@@ -34,6 +36,13 @@ def _verdict(record: Record) -> tuple[str, str]:
     return "inconclusive", f"the record's verdict is '{word}', which is not known here"
 
 
+def _signature(record: Record, text: str) -> Signature:
+    slopes = record.figures("slopes")
+    return Signature(_subject(record), record.text("config1"), text,
+                     any(abs(slope) > _STILL for slope in slopes.values()), slopes,
+                     record.figures("spreads"))
+
+
 def _status_text(status: str) -> str:
     meanings = {str(number): meaning for number, meaning in STATUSES.items()}
     return f"status {status}: {meanings[status]}" if status in meanings else "no valid status"
@@ -47,6 +56,7 @@ class _Boot:
         self._running: list[Command] = []
         # The current command's latest judgement of each event, CPU and socket.
         self._open: dict[tuple[str, str, str], Judgement] = {}
+        self._relation: Judgement | None = None  # that checks and a diagnosis may follow
         # What `summary` and `verdict` records promise, less what has come: a serial line can
         # drop whole records and leave no trace.
         self._verdicts_due = self._checks_due = 0
@@ -66,6 +76,9 @@ class _Boot:
                 self._add_verdict(record)
             case "relation":
                 self._add_relation(record)
+            case "signature":
+                self.run.signatures.append(_signature(record, record.text("text")))
+                self._verdicts_due -= 1
             case "check":
                 self._add_check(record)
             case "diagnosis":
@@ -100,6 +113,7 @@ class _Boot:
         self._running.append(Command(text))
         self.run.commands.append(self._running[-1])
         self._open.clear()
+        self._relation = None
 
     @property
     def _command(self) -> str:
@@ -118,35 +132,54 @@ class _Boot:
         judgement.repeat = record.text("repeat")
         self._verdicts_due -= 1
         self._checks_due += int(record.number("checks") or 0)
+        self._relation = None
+        if "slopes" in record.fields:
+            self.run.signatures.append(_signature(record, f"claims {judgement.subject.claim}"))
 
     def _add_relation(self, record: Record) -> None:
-        """It has no checks, and an event of the same name must not be taken for it."""
         subject = Subject(record.text("name"), "", "", record.text("cpu"), record.text("socket"),
                           relation=record.text("text") or "?")
-        self.run.judgements.append(Judgement(subject, self._command, *_verdict(record),
-                                             repeat=record.text("repeat")))
+        self._relation = Judgement(subject, self._command, *_verdict(record),
+                                   repeat=record.text("repeat"), signal=record.number("signal"),
+                                   builtin=record.fields.get("builtin") is True)
+        self.run.judgements.append(self._relation)
         self._verdicts_due -= 1
+        if not self._relation.builtin:
+            self._checks_due += int(record.number("checks") or 0)
 
-    def _add_check(self, record: Record) -> None:
+    def _relation_of(self, record: Record) -> Judgement | None:
+        """An event may have a relation's name, but not its text for a claim."""
+        subject = self._relation and self._relation.subject
+        meant = subject and (subject.event, subject.relation, subject.cpu) == (
+            record.text("event"), record.text("claim"), record.text("cpu"))
+        return self._relation if meant else None
+
+    def _judgement_of(self, record: Record) -> Judgement:
         subject = _subject(record)
         judgement = self._open.get((subject.event, subject.cpu, subject.socket))
         if not judgement or replace(subject, pinned=judgement.subject.pinned) != judgement.subject:
             judgement = self._judge(subject)
             if record.text("benchmark") == "exec":
                 judgement.repeat = self._command
+        return judgement
+
+    def _add_check(self, record: Record) -> None:
+        judgement = self._relation_of(record) or self._judgement_of(record)
         verdict, reason = _verdict(record)
         judgement.checks.append(Check(
             judgement.subject, record.text("benchmark"), verdict, reason, record.text("counter"),
             record.number("expected"), record.number("low"), record.number("high"),
             record.number("measured"), tuple(record.numbers("samples"))))
-        if judgement.stated and verdict != "skip":
+        if judgement.stated and not judgement.builtin and verdict != "skip":
             self._checks_due -= 1
 
     def _add_diagnosis(self, record: Record) -> None:
         event, text = record.text("event"), record.text("text")
-        judgement = self._open.get((event, record.text("cpu"), record.text("socket"))) or next(
-            (other for other in reversed(self._open.values()) if other.subject.event == event),
-            None)
+        judgement = (
+            self._relation_of(record)
+            or self._open.get((event, record.text("cpu"), record.text("socket")))
+            or next((other for other in reversed(self._open.values())
+                     if other.subject.event == event), None))
         if judgement:
             judgement.diagnoses.append(text)
         else:

@@ -32,8 +32,8 @@ def _parser() -> argparse.ArgumentParser:
         description="Reports on pmukit's results. With no output option it prints a summary. "
         "Several runs give a table of machines against events.",
         epilog="The exit status is 0 once the report is written, whatever the verdicts, and 2 for "
-        "bad input. With --diff it is 1 for a new failure or error, lost coverage, drift or an "
-        "incomplete file, and 3 if there is nothing to compare.")
+        "bad input. With --diff it is 1 for a new failure or error, lost coverage, drift, a "
+        "changed signature or an incomplete file, and 3 if there is nothing to compare.")
     add = parser.add_argument
     add("results", metavar="RESULTS", nargs="+",
         help="a results file, a folder of them, or a serial log; LOG:N or LOG:last is one boot")

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from .model import STATUSES, Check, Finding, Run, Subject
-from .record import figure
+from .model import RESOLUTION, STATUSES, Check, Finding, Run, Signature, Subject
+from .record import counted, figure, some
+from .signatures import differences
 
-REGRESSIONS = ("incomplete", "new failure", "new error", "lost coverage", "drift")
+REGRESSIONS = ("incomplete", "new failure", "new error", "lost coverage", "drift",
+               "changed signature")
 KINDS = (*REGRESSIONS, "still failing", "inconclusive", "fixed", "changed", "new coverage")
 
-# Samples that all agree have no spread, yet a slope resolves only about a count in a thousand
-# iterations. Above 1 for each iteration, this is a fraction of the value.
-RESOLUTION = 0.002
+# A built-in relation whose side moved less than this may be skipped in the next run, by chance.
+FAINT = 0.05
 
 _DECIDED = ("pass", "known", "fail")
 _COUNT = "count"  # in place of a verdict: `stat` gives none
@@ -161,9 +162,12 @@ def _compare_checks(old: Check | None, new: Check | None) -> Iterator[Change]:
 
 def _measurements(run: Run) -> list[Check]:
     """The checks, and `stat`'s counts and the relations in the same shape."""
-    relations = [Check(judgement.subject, _RELATION, judgement.verdict, judgement.reason)
+    relations = [Check(judgement.subject, _RELATION, judgement.verdict,
+                       "; ".join(filter(None, [judgement.reason, *judgement.diagnoses])))
                  for judgement in run.judgements if judgement.subject.relation]
-    return run.checks + relations + [
+    checks = [check for judgement in run.judgements if not judgement.builtin
+              for check in judgement.checks]
+    return checks + relations + [
         Check(Subject(count.text("event"), count.text("code"), "", count.text("cpu"),
                       count.text("socket")), count.text("benchmark"), _COUNT,
               measured=count.number("per_iteration"), samples=tuple(count.numbers("samples")))
@@ -223,12 +227,58 @@ def _compare_verdicts(old: Run, new: Run) -> Iterator[Change]:
                          f"{was} -> {judgement.verdict}: {judgement.reason}")
 
 
+def _signatures(run: Run) -> dict[Subject, Signature]:
+    return {replace(signature.subject, code="", claim=""): signature
+            for signature in run.signatures if signature.slopes}
+
+
+def _compare_signature(old: Signature, new: Signature, checked: set[str]) -> Iterator[Change]:
+    """One change for the event. A benchmark that checks its claim has spoken already."""
+    moved = [benchmark for benchmark in differences(old, new) if benchmark not in checked]
+    if not moved:
+        return
+    text = f"{figure(old.slopes[moved[0]])} -> {figure(new.slopes[moved[0]])}"
+    if moved[1:]:
+        text += f"; also on {some(moved[1:], 3)}"
+    if old.encoding != new.encoding:
+        text += f"; its code was {old.encoding}, and is {new.encoding}"
+    if old.text != new.text:
+        text += f"; before: {old.text}; now: {new.text}"
+    yield Change("changed signature", str(new.subject), moved[0], text)
+
+
+def _checked(run: Run) -> dict[Subject, set[str]]:
+    """For each event, the benchmarks on which a check decided."""
+    return {replace(judgement.subject, code="", claim=""):
+            {check.benchmark for check in judgement.checks if check.verdict in _DECIDED}
+            for judgement in run.judgements}
+
+
+def _compare_signatures(old: Run, new: Run) -> tuple[list[Change], int]:
+    """The changes, and how many signatures were compared."""
+    before, after = _signatures(old), _signatures(new)
+    old_checks, new_checks = _checked(old), _checked(new)
+    common = [subject for subject in after if subject in before
+              and not before[subject].slopes.keys().isdisjoint(after[subject].slopes)]
+    changes = [change for subject in common for change in _compare_signature(
+        before[subject], after[subject],
+        old_checks.get(subject, set()) & new_checks.get(subject, set()))]
+    for kind, subjects in (("lost coverage", before), ("new coverage", after)):
+        if alone := sorted(map(str, subjects.keys() - common)):
+            changes.append(Change(kind, counted(len(alone), "signature"), "", some(alone, 5)))
+    return changes, len(common)
+
+
 def compare(old: Run, new: Run) -> Comparison:
-    changes = [*_compare_troubles(old, new), *_compare_verdicts(old, new)]
-    compared = 0
+    changes, compared = _compare_signatures(old, new)
+    changes += [*_compare_troubles(old, new), *_compare_verdicts(old, new)]
+    faint = {judgement.subject for judgement in old.judgements if judgement.builtin
+             and judgement.verdict == "pass" and (judgement.signal or FAINT) < FAINT}
     olds, news = _grouped(_measurements(old), _key), _grouped(_measurements(new), _key)
     for key in olds | news:
         for before, after in _pair(olds.get(key, []), news.get(key, [])):
+            if before and after and after.verdict == "skip" and before.subject in faint:
+                continue
             changes += _compare_checks(before, after)
             compared += bool(before and after and before.verdict != "skip" != after.verdict)
 

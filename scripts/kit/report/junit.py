@@ -1,4 +1,4 @@
-"""JUnit XML: a suite for each run, and a case for each check."""
+"""JUnit XML: a suite for each run, and a case for each check or relation."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,9 +32,14 @@ def _judgement_cases(judgement: Judgement) -> Iterator[_Case]:
     details = "\n".join([f"{subject.event}: {about}",
                          *(f"diagnosis: {text}" for text in judgement.diagnoses),
                          *([f"repeat: {judgement.repeat}"] if judgement.repeat else [])])
+    if subject.relation:
+        stories = [f"{check.benchmark}: {check.story}" for check in judgement.telling
+                   if check.verdict != "pass"]
+        yield _Case(subject.event, "relation" + where, _TAGS.get(judgement.verdict, ""),
+                    judgement.verdict, judgement.reason, "\n".join([details, *stories]))
+        return
     if not judgement.telling:
-        name = "relation" if subject.relation else "verdict"
-        yield _Case(subject.event, name + where, _TAGS.get(judgement.verdict, ""),
+        yield _Case(subject.event, "verdict" + where, _TAGS.get(judgement.verdict, ""),
                     judgement.verdict, judgement.reason, details)
     for check in judgement.checks:
         tag = "skipped" if judgement.verdict == "skip" else _TAGS.get(check.verdict, "")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .model import VERDICTS, Check, Judgement, Run, Subject, gravest
 
 NEAREST_SHOWN = 8
+LARGE = 6000  # cells; a matrix with more is shown family by family
 
 
 @dataclass
@@ -13,6 +14,7 @@ class Row:
 
     subject: Subject
     family: str
+    builtin: bool
     verdict: str = "skip"
     reason: str = ""
     cells: dict[str, Check] = field(default_factory=dict)
@@ -33,13 +35,39 @@ class Matrix:
     benchmarks: list[str]
     families: dict[str, list[Row]]
 
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.families.values() for row in rows]
+
+    @property
+    def verdict(self) -> str:
+        return gravest(row.verdict for row in self.rows)
+
+    @property
+    def parts(self) -> list["Matrix"]:
+        """If it is large, one for each family, less the benchmarks that only showed it at zero."""
+        if len(self.rows) * len(self.benchmarks) <= LARGE:
+            return []
+        parts = []
+        for family, rows in self.families.items():
+            telling = {benchmark for row in rows for benchmark, check in row.cells.items()
+                       if not is_zero(check)}
+            shown = [benchmark for benchmark in self.benchmarks if benchmark in telling]
+            parts.append(Matrix(family or "others", shown, {"": rows}))
+        return parts
+
+
+def is_zero(check: Check) -> bool:
+    """Whether it passed where the event must stay at zero."""
+    return check.expected == 0 and not check.is_selftest and check.verdict == "pass"
+
 
 def _matrix(title: str, judgements: list[Judgement]) -> Matrix:
     rows: dict[tuple[str, str, str], Row] = {}
     for judgement in judgements:
         subject = judgement.subject
         rows.setdefault((subject.event, subject.code, subject.relation or subject.claim),
-                        Row(subject, judgement.family)).add(judgement)
+                        Row(subject, judgement.family, judgement.builtin)).add(judgement)
     families: dict[str, list[Row]] = {}
     for row in rows.values():
         families.setdefault(row.family, []).append(row)

@@ -17,6 +17,10 @@ IDENTITY = {
     "version": "pmukit", "tables": "tables", "seed": "seed",
 }
 
+# Samples that all agree have no spread, yet a slope resolves only about a count in a thousand
+# iterations. Above 1 for each iteration, this is a fraction of the value.
+RESOLUTION = 0.002
+
 
 def gravest(verdicts: Iterable[str]) -> str:
     return min(verdicts, key=VERDICTS.index, default="skip")
@@ -88,6 +92,8 @@ class Judgement:
     repeat: str = ""  # the command that shows this result again
     checks: list[Check] = field(default_factory=list)
     diagnoses: list[str] = field(default_factory=list)
+    builtin: bool = False  # a relation of the kit's own: it lacks the checks that passed
+    signal: float | None = None  # of a relation: how far its weaker side moved
 
     @cached_property
     def verdict(self) -> str:
@@ -105,6 +111,26 @@ class Judgement:
     @property
     def is_selftest(self) -> bool:
         return bool(self.checks) and self.checks[0].is_selftest
+
+
+@dataclass(frozen=True)
+class Signature:
+    """An event's slope on every benchmark. Its subject has a claim if it got a verdict too."""
+
+    subject: Subject
+    config1: str
+    text: str
+    moves: bool
+    slopes: dict[str, float]
+    spreads: dict[str, float]  # only where the samples scatter
+
+    @property
+    def encoding(self) -> str:
+        return f"{self.subject.code}/{self.config1}" if self.config1 else self.subject.code
+
+    @cached_property
+    def peak(self) -> str:
+        return max(self.slopes, key=lambda benchmark: abs(self.slopes[benchmark]), default="")
 
 
 @dataclass(frozen=True)
@@ -178,6 +204,7 @@ class Run:
     head: Record = Record({})
     status: str = ""  # of the `end` record
     judgements: list[Judgement] = field(default_factory=list)
+    signatures: list[Signature] = field(default_factory=list)
     troubles: list[Trouble] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
     # These two are ordered sets, since `--cpu all` repeats each line many times.
@@ -247,8 +274,12 @@ class Run:
     def tallies(self) -> dict[str, Counter[str]]:
         tallies = {
             "verdict": Counter(judgement.verdict for judgement in self.judgements
-                               if not judgement.is_selftest),
-            "check": Counter(check.verdict for check in self.checks if not check.is_selftest),
+                               if not judgement.is_selftest and not judgement.builtin),
+            "check": Counter(check.verdict for judgement in self.judgements
+                             for check in judgement.checks
+                             if not check.is_selftest and not judgement.builtin),
+            "built-in relation": Counter(judgement.verdict for judgement in self.judgements
+                                         if judgement.builtin),
             "self-test": Counter(check.verdict for check in self.checks if check.is_selftest)}
         return {noun: tally for noun, tally in tallies.items() if tally}
 
@@ -282,6 +313,8 @@ def machines_table(runs: list[Run]) -> dict[str, list[str]]:
     table: dict[str, list[str]] = {}
     for column, run in enumerate(runs):
         for judgement in run.judgements:
+            if judgement.builtin and judgement.verdict == "skip":
+                continue
             row = table.setdefault(judgement.subject.event, [""] * len(runs))
             row[column] = gravest([judgement.verdict, row[column] or "skip"])
     return dict(sorted(table.items(),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from . import charts, matrix, model, record, text
+from . import charts, matrix, model, record, signatures, text
 from .diff import Comparison
 from .model import Run
 
@@ -21,8 +21,9 @@ def render(runs: list[Run], comparison: Comparison | None) -> str:
     environment.globals.update(
         OUTCOMES=_OUTCOMES, VERDICTS=model.VERDICTS, charts=charts, places=model.places,
         finding_of=model.Finding.of, machines_table=model.machines_table, matrices=matrix.matrices,
-        relations=matrix.relations, nearest_to_failing=matrix.nearest_to_failing,
-        conclusion=text.conclusion)
+        is_zero=matrix.is_zero, relations=matrix.relations,
+        nearest_to_failing=matrix.nearest_to_failing,
+        survey=signatures.survey, names=signatures.names, conclusion=text.conclusion)
     environment.filters.update(figure=record.figure, amount=record.amount, some=record.some,
                                counted=record.counted)
     return environment.get_template("page.html").render(runs=runs, comparison=comparison)

@@ -1,6 +1,7 @@
 """A record's values as text and numbers, whatever a file holds in their place."""
 
 import re
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +57,7 @@ def _number(value: Any) -> float | None:
 
 @dataclass(frozen=True)
 class Record:
-    """A key that is missing or null gives "", None or an empty list."""
+    """A key that is missing or null gives "", None or an empty collection."""
 
     fields: dict[str, Any]
 
@@ -71,6 +72,13 @@ class Record:
 
     def numbers(self, key: str) -> list[float]:
         return [number for number in map(_number, self._list(key)) if number is not None]
+
+    def figures(self, key: str) -> dict[str, float]:
+        """An object's numbers, by their keys."""
+        value = self.fields.get(key)
+        items = value.items() if isinstance(value, dict) else ()
+        return {sys.intern(showable(name)): number for name, item in items
+                if (number := _number(item)) is not None}
 
     def _list(self, key: str) -> list[Any]:
         value = self.fields.get(key)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from .diff import Comparison
 from .model import Judgement, Run
+from .signatures import names, survey
 
 COLUMNS = ("type", "event", "code", "claim", "benchmark", "cpu", "socket", "counter", "verdict",
            "expected", "low", "high", "measured", "unit", "samples", "reason", "diagnosis",
@@ -28,12 +29,13 @@ def _samples(samples: tuple[float, ...] | list[float]) -> str:
 
 def _judgement_rows(judgement: Judgement) -> Iterator[_Row]:
     subject = judgement.subject
-    shared: _Row = {"event": subject.event, "code": subject.code, "claim": subject.claim,
+    shared: _Row = {"event": subject.event, "code": subject.code,
+                    "claim": subject.relation or subject.claim,
                     "cpu": subject.cpu, "socket": subject.socket}
     diagnosis = "; ".join(judgement.diagnoses)
     if subject.relation:
-        yield {"type": "relation", **shared, "claim": subject.relation,
-               "verdict": judgement.verdict, "reason": judgement.reason}
+        yield {"type": "relation", **shared, "verdict": judgement.verdict,
+               "reason": judgement.reason, "diagnosis": diagnosis}
     elif not judgement.telling:
         yield {"type": "verdict", **shared, "counter": subject.pinned,
                "verdict": judgement.verdict, "reason": judgement.reason, "diagnosis": diagnosis}
@@ -44,6 +46,19 @@ def _judgement_rows(judgement: Judgement) -> Iterator[_Row]:
                "reason": check.reason, "diagnosis": diagnosis if check.verdict == "fail" else ""}
 
 
+def _signature_rows(run: Run) -> Iterator[_Row]:
+    """A row for each event that has no claim, with its highest slope."""
+    for signature in run.signatures:
+        subject = signature.subject
+        if not subject.claim:
+            yield {"type": "signature", "event": subject.event, "code": signature.encoding,
+                   "cpu": subject.cpu, "socket": subject.socket,
+                   "benchmark": signature.peak if signature.moves else "",
+                   "measured": signature.slopes.get(signature.peak), "reason": signature.text}
+    for group in survey(run).twins:
+        yield {"type": "twins", "event": " ".join(names(group)), "reason": group[0].text}
+
+
 def _rows(run: Run) -> Iterator[_Row]:
     for trouble in run.troubles:
         yield {"type": trouble.kind, "reason": trouble.text,
@@ -52,6 +67,7 @@ def _rows(run: Run) -> Iterator[_Row]:
         yield {"type": "status", "verdict": "unjudged", "reason": "no event or counter was judged"}
     for judgement in run.judgements:
         yield from _judgement_rows(judgement)
+    yield from _signature_rows(run)
     for count in run.results("count"):
         iterations = count.text("iterations")
         yield {"type": "count", "measured": count.number("value"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .diff import KINDS, Comparison
 from .model import Judgement, Run, machines_table, places, tally_text
 from .record import counted, some
+from .signatures import names, survey
 
 GROUPS_SHOWN = 10
 LINES_SHOWN = 3  # of one group
@@ -40,6 +41,16 @@ def _concern(group: list[Judgement]) -> Iterator[str]:
     yield from (f"      diagnosis: {diagnosis}" for diagnosis in first.diagnoses)
 
 
+def _signatures(run: Run) -> Iterator[str]:
+    found = survey(run)
+    if found.total:
+        yield f"  {counted(found.total, 'signature')}: {len(found.moving)} moved"
+    if found.still:
+        yield f"  never moved: {some(names(found.still), LINES_SHOWN)}"
+    yield from _first([f"one signature: {some(names(group), LINES_SHOWN)}"
+                       for group in found.twins], GROUPS_SHOWN, "  ")
+
+
 def _run(run: Run) -> Iterator[str]:
     yield headline(run)
     yield from (f"  {tally_text(noun, tally)}" for noun, tally in run.tallies.items())
@@ -51,6 +62,7 @@ def _run(run: Run) -> Iterator[str]:
         yield from _concern(group)
     if rest := [group[0].subject.event for group in run.concerns[GROUPS_SHOWN:]]:
         yield f"  {len(rest)} more did not pass: {some(rest, 3)}"
+    yield from _signatures(run)
 
     for verdict in ("differs", "inconclusive", "agrees", "measured"):
         lines = dict.fromkeys(f"{verdict}: {finding.name}: {finding.story}"

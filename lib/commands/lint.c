@@ -1,4 +1,5 @@
 #include "lib/base/sort.h"
+#include "lib/commands/lint_metrics.h"
 #include "lib/commands/lint_tests.h"
 #include "lib/commands/shell/command.h"
 #include "lib/pmu/config.h"
@@ -187,6 +188,7 @@ static void lint_tables(struct context *context)
         check_table(&linter);
     }
     lint_tests(context->arena, target, linter.first_source);
+    lint_metrics(context->arena, target, linter.first_source);
     bad_input_is_finding(false);
     place_enter(outer);
     EMIT(&summary_view, NUMBER("events", linter.checked),

@@ -93,7 +93,10 @@ static const row_list *take_before(const struct relation_subject *subject, const
 static const row_list *take_for(const struct survey *survey, const struct relation_subject *subject,
                                 size_t benchmark)
 {
-    return survey->workloads.at[benchmark].skip.reason
+    const struct workload *workload = &survey->workloads.at[benchmark];
+
+    return workload->skip.reason ||
+                   (workload->benchmark->privileged && subject->requests.at->in_user_mode)
                ? NULL
                : take_before(subject, subject->rows + TAKES, benchmark);
 }

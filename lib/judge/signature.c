@@ -4,6 +4,10 @@
 #define MOST_STEPS 4
 #define MOST_TIMES 32
 
+/* The search goes on from the first benchmark that shows this much, since the simple ones come
+ * first. */
+#define CLEAR_SHORTFALL PERCENT(40)
+
 #define MOST_TRIALS 64 /* in one step, which bounds the time for each event */
 #define PEAKS_NAMED 3
 
@@ -18,8 +22,8 @@ struct fit {
     struct sum sum;
     bool too_much;    /* somewhere it is more than the event counted */
     size_t explained; /* benchmarks that move the event, and force just as much of the sum */
-    rate_t shortfall; /* the most that the event counted above it */
-    size_t worst;     /* the benchmark where it is too much, or else where it falls that short */
+    rate_t shortfall; /* by which the event counted more, up to CLEAR_SHORTFALL */
+    size_t worst; /* the benchmark where it is too much, or else the first where it is that short */
 };
 
 static bool is_evidence(const struct survey *survey, const struct row *row, size_t benchmark)
@@ -47,7 +51,8 @@ static struct fit try_sum(const struct fitter *fitter, struct sum sum)
 
         bool closed =
             expectation_bounds(&fitter->survey->workloads.at[i].expectation, sum, &bounds);
-        rate_t shortfall = closed ? slope->value - STILL - bounds.allowed.high : 0;
+        rate_t shortfall =
+            closed ? MIN(slope->value - STILL - bounds.allowed.high, CLEAR_SHORTFALL) : 0;
         fit.too_much = slope->value + STILL < bounds.allowed.low;
         fit.explained += closed && shortfall <= 0 && bounds.ideal.low && slope->value > STILL;
         fit.worst = fit.too_much || shortfall > fit.shortfall ? i : fit.worst;
@@ -56,7 +61,7 @@ static struct fit try_sum(const struct fitter *fitter, struct sum sum)
     return fit;
 }
 
-/* The whole number of times that `more` makes up what `sum` leaves of one slope; at least 0. */
+/* The whole number of times that `more` makes up what `sum` leaves of one slope; 0 if it cannot. */
 static rate_t coefficient_on(const struct fitter *fitter, size_t benchmark, struct sum sum,
                              struct sum more)
 {
@@ -69,7 +74,8 @@ static rate_t coefficient_on(const struct fitter *fitter, size_t benchmark, stru
     expectation_bounds(expectation, sum, &others);
 
     rate_t rest = fitter->row->slopes[benchmark].value - others.nominal;
-    return MIN(MAX((rest + own.nominal / 2) / own.nominal, 0), MOST_TIMES) * RATE_ONE;
+    return rest > 0 ? MIN(MAX((rest + own.nominal / 2) / own.nominal, 1), MOST_TIMES) * RATE_ONE
+                    : 0;
 }
 
 static struct sum plus(struct arena *arena, struct sum sum, struct sum more, rate_t times)

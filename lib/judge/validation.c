@@ -111,9 +111,13 @@ static void want_other_ring(struct scope_run *run, struct subject *subject,
 
     vec_for_each (check, &judgement->checks) {
         if (check->verdict == VERDICT_PASS &&
+            !run->survey.workloads.at[check->index].benchmark->privileged &&
             (best->verdict != VERDICT_PASS || check->bounds.ideal.low > best->bounds.ideal.low))
             best = check;
     }
+    /* Privileged code alone moves it, and that cannot run in the other ring. */
+    if (!best->bounds.ideal.low || run->survey.workloads.at[best->index].benchmark->privileged)
+        return;
     subject->other_ring = survey_add_row(&run->survey, rows, subject->row->request);
     subject->other_ring->request.in_user_mode = !subject->request.in_user_mode;
     subject->other_ring->cells[best->index] = CELL_DUE;

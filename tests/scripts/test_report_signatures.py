@@ -77,11 +77,14 @@ def test_twins_and_events_that_never_move_are_listed():
         verdict("pass", 0, event="CLAIM", code="0x6", slopes={"a": 7, "b": 0}),
         signature("DEAD", "0x7", a=0, b=0.004), signature("IDLE", "0x8", a=0, b=0),
         signature("UNMEASURED", "0x9"))))
-    assert shown.text.splitlines()[2:] == ["  9 signatures: 7 moved", "  never moved: DEAD, IDLE",
-                                           f"  one signature: {MARKUP}, TWIN"]
-    assert [f"{MARKUP}, TWIN", "its text"] in shown.page.cells and "script" not in shown.page.tags
+    assert shown.text.splitlines()[2:] == [
+        "  9 signatures: 7 moved", "  never moved: DEAD, IDLE",
+        f"  one signature, 2 encodings: {MARKUP}, TWIN", "  one signature, 1 encoding: NAME, ALIAS"]
+    assert [f"{MARKUP}, TWIN", "2", "its text"] in shown.page.cells
+    assert "script" not in shown.page.tags
     assert "2 events never moved DEAD, IDLE" in shown.page.text
-    assert [row["event"] for row in shown.rows if row["type"] == "twins"] == [f"'{MARKUP} TWIN"]
+    assert [row["event"] for row in shown.rows if row["type"] == "twins"] == \
+        [f"'{MARKUP} TWIN", "NAME ALIAS"]
     assert [(row["benchmark"], row["measured"]) for row in shown.rows
             if row["event"] == "NAME"] == [("a", "5")]
 

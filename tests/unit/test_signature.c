@@ -36,6 +36,19 @@ static void a_sum_that_explains_every_slope_is_named(void **state)
     }
 }
 
+static void a_slope_may_lie_anywhere_in_its_range(void **state)
+{
+    struct row *row = row_of("smc-clears");
+
+    (void)state;
+    *slope_on(row, "self-modifying") = slope_constant(PERCENT(60));
+    assert_string_equal(follows(row), "smc-clears");
+
+    row = row_of("loads-from-memory");
+    *slope_on(row, "cache-prefetch-memory") = slope_constant(8 * RATE_ONE);
+    assert_string_equal(follows(row), "loads-from-memory");
+}
+
 static void one_slope_against_it_rules_a_sum_out(void **state)
 {
     (void)state;
@@ -102,6 +115,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_sum_that_explains_every_slope_is_named),
+        TEST(a_slope_may_lie_anywhere_in_its_range),
         TEST(one_slope_against_it_rules_a_sum_out),
         TEST(otherwise_the_highest_slopes_are_named),
         TEST(stray_counts_are_no_movement),

@@ -23,7 +23,8 @@ def render(runs: list[Run], comparison: Comparison | None) -> str:
         finding_of=model.Finding.of, machines_table=model.machines_table, matrices=matrix.matrices,
         is_zero=matrix.is_zero, relations=matrix.relations,
         nearest_to_failing=matrix.nearest_to_failing,
-        survey=signatures.survey, names=signatures.names, conclusion=text.conclusion)
+        survey=signatures.survey, names=signatures.names, encodings=signatures.encodings,
+        conclusion=text.conclusion)
     environment.filters.update(figure=record.figure, amount=record.amount, some=record.some,
                                counted=record.counted)
     return environment.get_template("page.html").render(runs=runs, comparison=comparison)

@@ -48,7 +48,7 @@ class Survey:
 
     moving: list[Signature]
     still: list[Signature]  # on every CPU
-    twins: list[list[Signature]]  # events of several encodings with one signature, largest first
+    twins: list[list[Signature]]  # events with one signature; those of most encodings first
 
     @property
     def total(self) -> int:
@@ -68,12 +68,15 @@ def _twins(moving: list[Signature]) -> list[list[Signature]]:
             groups.append([signature])
 
     def is_news(group: list[Signature]) -> bool:
-        """Names for one encoding must agree, and so must events with one claim."""
+        """Events with one claim must agree."""
         claims = {signature.subject.claim for signature in group}
-        return (len({signature.encoding for signature in group}) > 1
-                and (len(claims) > 1 or claims == {""}))
+        return len(group) > 1 and (len(claims) > 1 or claims == {""})
 
-    return sorted(filter(is_news, groups), key=lambda group: -len(group))
+    return sorted(filter(is_news, groups), key=lambda group: -encodings(group))
+
+
+def encodings(signatures: list[Signature]) -> int:
+    return len({signature.encoding for signature in signatures})
 
 
 def survey(run: Run) -> Survey:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .diff import KINDS, Comparison
 from .model import Judgement, Run, machines_table, places, tally_text
 from .record import counted, some
-from .signatures import names, survey
+from .signatures import encodings, names, survey
 
 GROUPS_SHOWN = 10
 LINES_SHOWN = 3  # of one group
@@ -47,7 +47,8 @@ def _signatures(run: Run) -> Iterator[str]:
         yield f"  {counted(found.total, 'signature')}: {len(found.moving)} moved"
     if found.still:
         yield f"  never moved: {some(names(found.still), LINES_SHOWN)}"
-    yield from _first([f"one signature: {some(names(group), LINES_SHOWN)}"
+    yield from _first([f"one signature, {counted(encodings(group), 'encoding')}: "
+                       f"{some(names(group), LINES_SHOWN)}"
                        for group in found.twins], GROUPS_SHOWN, "  ")
 
 

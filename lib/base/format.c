@@ -94,8 +94,8 @@ const char *format_rate(struct arena *arena, rate_t rate, unsigned decimals)
     if (rounded % RATE_ONE == 0)
         return rounded ? format(arena, "%lld", (rate < 0 ? -rounded : rounded) / RATE_ONE) : "0";
 
-    char *text = format(arena, "%s%lld.%06lld", rate < 0 ? "-" : "", rounded / RATE_ONE,
-                        rounded % RATE_ONE);
+    char *text =
+        format(arena, "%s%lld.%06lld", rate < 0 ? "-" : "", rounded / RATE_ONE, rounded % RATE_ONE);
     size_t end = strlen(text);
 
     while (text[end - 1] == '0')

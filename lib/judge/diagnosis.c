@@ -14,6 +14,7 @@ struct evidence {
     const struct survey *survey;
     const struct row *row;
     const struct quantities *quantities;
+    VEC(size_t) benchmarks; /* with enough samples; first those where the event counts */
     struct sum claim;
     struct sum movable; /* the claim, and what may happen where the event counts */
     rate_t scale;       /* counts for each occurrence of a sum */
@@ -26,10 +27,23 @@ struct fit {
     size_t cost;          /* how far-fetched it is */
 };
 
-static bool is_evidence(const struct evidence *evidence, size_t benchmark)
+/* A wrong sum soon shows where the event counts, so those come first. */
+static void list_benchmarks(struct evidence *evidence)
 {
-    return row_measured(evidence->survey, evidence->row, benchmark) &&
-           evidence->row->slopes[benchmark].count >= LEAST_SAMPLES;
+    const struct row *row = evidence->row;
+
+    for (unsigned still = 0; still < 2; still++) {
+        for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+            if (row_measured(evidence->survey, row, i) && row->slopes[i].count >= LEAST_SAMPLES &&
+                (row->slopes[i].value <= STILL) == still)
+                vec_push(evidence->arena, &evidence->benchmarks, i);
+        }
+    }
+}
+
+static rate_t slope_on(const struct evidence *evidence, size_t benchmark)
+{
+    return evidence->row->slopes[benchmark].value;
 }
 
 static bool bounds_on(const struct evidence *evidence, size_t benchmark, struct sum sum,
@@ -38,22 +52,30 @@ static bool bounds_on(const struct evidence *evidence, size_t benchmark, struct 
     return expectation_bounds(&evidence->survey->workloads.at[benchmark].expectation, sum, bounds);
 }
 
-static struct fit try_sum(const struct evidence *evidence, struct sum sum)
+static void add_misfit(const struct evidence *evidence, size_t benchmark, struct fit *fit)
+{
+    rate_t value =
+        MIN(slope_on(evidence, benchmark), LARGEST_RATE * 1000) * RATE_ONE / evidence->scale;
+    struct bounds bounds;
+
+    fit->unexplained += !bounds_on(evidence, benchmark, fit->sum, &bounds) && value > CLEAR_SIGNAL;
+    fit->misfit +=
+        MIN(MAX(range_gap(bounds.allowed, (struct range){value, value}), 0), WORST_MISFIT);
+}
+
+/* It gives up once the misfit is over `tolerable`. */
+static struct fit try_sum(const struct evidence *evidence, struct sum sum, rate_t tolerable)
 {
     struct fit fit = {.sum = sum};
 
-    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
-        rate_t value =
-            MIN(evidence->row->slopes[i].value, LARGEST_RATE * 1000) * RATE_ONE / evidence->scale;
-        struct bounds bounds;
-
-        if (!is_evidence(evidence, i))
-            continue;
-        fit.unexplained += !bounds_on(evidence, i, sum, &bounds) && value > CLEAR_SIGNAL;
-        fit.misfit +=
-            MIN(MAX(range_gap(bounds.allowed, (struct range){value, value}), 0), WORST_MISFIT);
-    }
+    for (size_t i = 0; i < evidence->benchmarks.count && fit.misfit <= tolerable; i++)
+        add_misfit(evidence, evidence->benchmarks.at[i], &fit);
     return fit;
+}
+
+static bool fits(const struct evidence *evidence, struct sum sum)
+{
+    return !try_sum(evidence, sum, 0).misfit;
 }
 
 static struct sum without_absent(const struct evidence *evidence, struct sum sum)
@@ -68,42 +90,84 @@ static struct sum without_absent(const struct evidence *evidence, struct sum sum
     return present;
 }
 
+/* Adds what the benchmark may cause, within bounds. */
+static struct sum with_causes(const struct evidence *evidence, size_t benchmark, struct sum sum)
+{
+    vec_for_each (stated, &evidence->survey->workloads.at[benchmark].expectation.singles) {
+        size_t quantity = stated->sum.at->quantity;
+
+        if (stated->range.high && stated->range.high < UNBOUNDED && sum.count < MOST_MOVABLE &&
+            !sum_find(sum, quantity))
+            sum = sum_with(evidence->arena, sum, (struct addend){quantity, .times = RATE_ONE});
+    }
+    return sum;
+}
+
 static struct sum find_movable(const struct evidence *evidence)
 {
     struct sum movable = evidence->claim;
 
-    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
-        if (!is_evidence(evidence, i) || evidence->row->slopes[i].value <= STILL)
-            continue;
-        vec_for_each (stated, &evidence->survey->workloads.at[i].expectation.singles) {
-            size_t quantity = stated->sum.at->quantity;
-
-            if (stated->range.high && stated->range.high < UNBOUNDED &&
-                movable.count < MOST_MOVABLE && !sum_find(movable, quantity))
-                movable = sum_with(evidence->arena, movable,
-                                   (struct addend){quantity, .times = RATE_ONE});
-        }
+    vec_for_each (benchmark, &evidence->benchmarks) {
+        if (slope_on(evidence, *benchmark) > STILL)
+            movable = with_causes(evidence, *benchmark, movable);
     }
     return movable;
+}
+
+/* A quantity that most benchmarks leave open would fit any surplus, and explain none. */
+static struct sum without_vague(const struct evidence *evidence, struct sum sum)
+{
+    struct sum rest = sum;
+
+    vec_for_each (addend, &sum) {
+        const struct quantity *quantity = quantity_of(evidence->quantities, addend);
+        size_t open = 0;
+        struct bounds bounds;
+
+        if (quantity->zero_by_default || sum_find(evidence->claim, addend->quantity))
+            continue;
+        vec_for_each (benchmark, &evidence->benchmarks)
+            open += !bounds_on(evidence, *benchmark, quantity->sum, &bounds);
+        if (2 * open > evidence->benchmarks.count)
+            rest = sum_with(evidence->arena, rest, (struct addend){.quantity = addend->quantity});
+    }
+    return rest;
+}
+
+/* Its own parts, and what happens where it fits worst. */
+static struct sum suspects(const struct evidence *evidence, struct sum sum)
+{
+    struct fit worst = {0};
+    size_t where = 0;
+
+    vec_for_each (benchmark, &evidence->benchmarks) {
+        struct fit fit = {.sum = sum};
+
+        add_misfit(evidence, *benchmark, &fit);
+        where = fit.misfit > worst.misfit ? *benchmark : where;
+        worst = fit.misfit > worst.misfit ? fit : worst;
+    }
+    return sum_common(evidence->arena, evidence->movable, with_causes(evidence, where, sum));
 }
 
 /* Adds or removes one quantity at a time, while that helps. `family` may be NULL for all. */
 static struct fit climb(const struct evidence *evidence, struct sum start, const char *family)
 {
-    struct fit best = try_sum(evidence, start);
+    struct fit best = try_sum(evidence, start, UNBOUNDED);
 
     for (bool improved = true; improved && best.misfit;) {
-        struct sum from = best.sum;
+        struct sum from = best.sum, changes = suspects(evidence, from);
 
         improved = false;
-        vec_for_each (movable, &evidence->movable) {
+        vec_for_each (movable, &changes) {
             struct addend change = {
                 movable->quantity, .times = sum_find(from, movable->quantity) ? 0 : movable->times};
 
             if (family && !text_equal(family, quantity_of(evidence->quantities, movable)->family))
                 continue;
 
-            struct fit fit = try_sum(evidence, sum_with(evidence->arena, from, change));
+            struct fit fit =
+                try_sum(evidence, sum_with(evidence->arena, from, change), best.misfit);
             if (fit.misfit < best.misfit) {
                 best = fit;
                 improved = true;
@@ -127,12 +191,12 @@ static size_t distance(const struct evidence *evidence, struct sum sum)
 /* A sum explains nothing if, wherever the claim fails, it is open or differs only in tolerance. */
 static bool bears_on_failure(const struct evidence *evidence, struct sum sum)
 {
-    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+    vec_for_each (benchmark, &evidence->benchmarks) {
         struct bounds claimed, bounds;
 
-        if (is_evidence(evidence, i) && bounds_on(evidence, i, evidence->claim, &claimed) &&
-            !in_range(claimed.allowed, evidence->row->slopes[i].value) &&
-            bounds_on(evidence, i, sum, &bounds) &&
+        if (bounds_on(evidence, *benchmark, evidence->claim, &claimed) &&
+            !in_range(claimed.allowed, slope_on(evidence, *benchmark)) &&
+            bounds_on(evidence, *benchmark, sum, &bounds) &&
             (bounds.ideal.low != claimed.ideal.low || bounds.ideal.high != claimed.ideal.high))
             return true;
     }
@@ -177,8 +241,8 @@ static void consider_named(const struct evidence *evidence, struct sum sum, stru
     if (!sum_common(evidence->arena, sum, evidence->movable).count)
         return;
     sum = without_absent(evidence, sum);
-    consider(evidence, try_sum(evidence, without_by_products(evidence, sum)), true, best);
-    consider(evidence, try_sum(evidence, sum), true, best);
+    consider(evidence, try_sum(evidence, without_by_products(evidence, sum), 0), true, best);
+    consider(evidence, try_sum(evidence, sum, 0), true, best);
 }
 
 static void consider_climbs(const struct evidence *evidence, struct fit *best)
@@ -194,7 +258,7 @@ static void consider_climbs(const struct evidence *evidence, struct fit *best)
 static struct sum find_sum(const struct evidence *evidence)
 {
     const struct request *request = &evidence->row->request;
-    struct evidence plain = *evidence;
+    struct evidence narrower = *evidence;
     struct fit best = {0};
 
     vec_for_each (named, &evidence->quantities->list)
@@ -203,24 +267,27 @@ static struct sum find_sum(const struct evidence *evidence)
         if (event->config == request->event.config && event->config1 == request->event.config1)
             consider_named(evidence, event->claim, &best);
     }
-    plain.movable = without_by_products(evidence, evidence->movable);
-    consider_climbs(&plain, &best);
-    consider_climbs(evidence, &best);
+
+    struct sum definite = without_vague(evidence, evidence->movable);
+    narrower.movable = without_by_products(evidence, definite);
+    consider_climbs(&narrower, &best);
+    narrower.movable = definite;
+    consider_climbs(&narrower, &best);
     return best.sum;
 }
 
 /* A factor by which the row is the claim, or 0. */
 static rate_t find_scale(struct evidence evidence)
 {
-    for (size_t i = 0; i < evidence.survey->workloads.count; i++) {
-        rate_t value = evidence.row->slopes[i].value;
+    vec_for_each (benchmark, &evidence.benchmarks) {
+        rate_t value = slope_on(&evidence, *benchmark);
         struct bounds bounds;
 
-        if (!is_evidence(&evidence, i) || !bounds_on(&evidence, i, evidence.claim, &bounds) ||
+        if (!bounds_on(&evidence, *benchmark, evidence.claim, &bounds) ||
             bounds.ideal.low < PERCENT(40) || value > LARGEST_RATE)
             continue;
         evidence.scale = value * RATE_ONE / bounds.nominal;
-        if (evidence.scale >= CLEAR_SIGNAL && !try_sum(&evidence, evidence.claim).misfit)
+        if (evidence.scale >= CLEAR_SIGNAL && fits(&evidence, evidence.claim))
             return evidence.scale;
     }
     return 0;
@@ -232,20 +299,21 @@ static struct fit fit_coefficient(const struct evidence *evidence, struct fit be
 {
     struct sum rest =
         sum_with(evidence->arena, best.sum, (struct addend){.quantity = part.quantity});
+    rate_t tried = 0;
 
-    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+    vec_for_each (benchmark, &evidence->benchmarks) {
         struct bounds own, others;
 
-        if (!is_evidence(evidence, i) || !bounds_on(evidence, i, rest, &others) ||
-            !bounds_on(evidence, i, quantity_of(evidence->quantities, &part)->sum, &own) ||
-            !own.ideal.low)
+        if (!bounds_on(evidence, *benchmark, quantity_of(evidence->quantities, &part)->sum, &own) ||
+            !own.ideal.low || !bounds_on(evidence, *benchmark, rest, &others))
             continue;
-        part.times = (evidence->row->slopes[i].value - others.nominal + own.nominal / 2) /
+        part.times = (slope_on(evidence, *benchmark) - others.nominal + own.nominal / 2) /
                      own.nominal * RATE_ONE;
-        if (part.times <= 0 || part.times > LARGEST_RATE)
+        if (part.times <= 0 || part.times > LARGEST_RATE || part.times == tried)
             continue;
+        tried = part.times;
 
-        struct fit fit = try_sum(evidence, sum_with(evidence->arena, rest, part));
+        struct fit fit = try_sum(evidence, sum_with(evidence->arena, rest, part), best.misfit);
         best = fit.misfit < best.misfit ? fit : best;
     }
     return best;
@@ -255,8 +323,9 @@ static struct fit fit_coefficient(const struct evidence *evidence, struct fit be
 static struct sum find_coefficients(const struct evidence *evidence)
 {
     struct sum parts = required(evidence, evidence->claim);
-    struct sum others = sum_less(evidence->arena, required(evidence, evidence->movable), parts);
-    struct fit best = try_sum(evidence, evidence->claim);
+    struct sum others = sum_less(
+        evidence->arena, required(evidence, without_vague(evidence, evidence->movable)), parts);
+    struct fit best = try_sum(evidence, evidence->claim, UNBOUNDED);
 
     vec_for_each (part, &parts)
         best = best.misfit ? fit_coefficient(evidence, best, *part) : best;
@@ -282,11 +351,11 @@ static bool mostly_holds(const struct evidence *evidence)
 {
     size_t forcing = 0, holding = 0;
 
-    for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
+    vec_for_each (benchmark, &evidence->benchmarks) {
         struct bounds bounds;
 
-        if (is_evidence(evidence, i) && bounds_on(evidence, i, evidence->claim, &bounds)) {
-            bool holds = in_range(bounds.allowed, evidence->row->slopes[i].value);
+        if (bounds_on(evidence, *benchmark, evidence->claim, &bounds)) {
+            bool holds = in_range(bounds.allowed, slope_on(evidence, *benchmark));
 
             forcing += bounds.ideal.low || !holds;
             holding += bounds.ideal.low && holds;
@@ -320,7 +389,7 @@ static struct diagnosis describe_difference(const struct evidence *evidence, str
     struct buffer text = {.arena = arena};
 
     /* Benchmarks that leave the surplus open fit it with the claim or without. */
-    if (required(evidence, surplus).count && !try_sum(evidence, surplus).misfit)
+    if (required(evidence, surplus).count && fits(evidence, surplus))
         real = surplus;
     if (!required(evidence, sum_common(arena, real, claim)).count)
         return (struct diagnosis){format(arena, "follows %s, not %s",
@@ -338,12 +407,34 @@ static struct diagnosis describe_difference(const struct evidence *evidence, str
     return (struct diagnosis){text.text, FOLLOWS_CLAIM};
 }
 
+/* The whole sum, and the first coefficient that is not the claim's. */
+static const char *describe_coefficients(const struct evidence *evidence, struct sum real)
+{
+    struct buffer text = {.arena = evidence->arena};
+
+    buffer_printf(&text, "has other coefficients: it counts %s",
+                  sum_name(evidence->arena, evidence->quantities, real));
+    vec_for_each (addend, &real) {
+        const struct addend *claimed = sum_find(evidence->claim, addend->quantity);
+
+        if (claimed && claimed->times != addend->times) {
+            buffer_printf(&text, "; %s add %s each, not %s",
+                          quantity_of(evidence->quantities, addend)->desc,
+                          format_rate(evidence->arena, addend->times, 2),
+                          format_rate(evidence->arena, claimed->times, 2));
+            break;
+        }
+    }
+    return text.text;
+}
+
 static struct diagnosis explain(struct evidence *evidence)
 {
     struct arena *arena = evidence->arena;
     struct sum present = without_absent(evidence, evidence->claim);
 
     evidence->claim = present.count ? present : evidence->claim;
+    list_benchmarks(evidence);
     evidence->movable = find_movable(evidence);
 
     struct sum real = find_sum(evidence);
@@ -358,9 +449,7 @@ static struct diagnosis explain(struct evidence *evidence)
                                   FOLLOWS_CLAIM};
     real = find_coefficients(evidence);
     if (real.count)
-        return (struct diagnosis){format(arena, "has other coefficients: it counts %s",
-                                         sum_name(arena, evidence->quantities, real)),
-                                  FOLLOWS_CLAIM};
+        return (struct diagnosis){describe_coefficients(evidence, real), FOLLOWS_CLAIM};
     if (mostly_holds(evidence))
         return (struct diagnosis){
             format(arena,
@@ -375,7 +464,7 @@ struct diagnosis diagnose(struct arena *arena, const struct survey *survey, cons
 {
     struct arena scratch = {0};
     struct evidence evidence = {
-        &scratch,         survey, row, survey_quantities(survey), row->request.event.claim,
+        &scratch,         survey, row, survey_quantities(survey), .claim = row->request.event.claim,
         .scale = RATE_ONE};
 
     if (row_never_moves(survey, row))

@@ -137,9 +137,12 @@ static void coefficients_are_judged_and_diagnosed(void **state)
     static const struct {
         const char *claim, *real, *text;
     } cases[] = {
-        {"adds+2*fmas", "adds+fmas", "has other coefficients: it counts adds+fmas"},
-        {"adds+fmas", "adds+2*fmas", "has other coefficients: it counts adds+2*fmas"},
-        {"adds+2*fmas", "4*adds+3*fmas", "has other coefficients: it counts 4*adds+3*fmas"},
+        {"adds+2*fmas", "adds+fmas",
+         "has other coefficients: it counts adds+fmas; fmas add 1 each, not 2"},
+        {"adds+fmas", "adds+2*fmas",
+         "has other coefficients: it counts adds+2*fmas; fmas add 2 each, not 1"},
+        {"adds+2*fmas", "4*adds+3*fmas",
+         "has other coefficients: it counts 4*adds+3*fmas; adds add 4 each, not 1"},
         {"adds+2*fmas", "2*adds+4*fmas", "follows adds and 2 times fmas, but counts 2 for each"},
         {"adds+2*fmas", "2*fmas", "counts 2 times fmas only; misses adds"},
         {"adds+2*fmas", "adds", "counts adds only; misses 2 times fmas"},

@@ -203,6 +203,16 @@ static bool bears_on_failure(const struct evidence *evidence, struct sum sum)
     return false;
 }
 
+/* Bounds that only ever start at zero fit a count without explaining it. */
+static bool is_ever_forced(const struct evidence *evidence, struct sum sum)
+{
+    vec_for_each (benchmark, &evidence->benchmarks) {
+        if (expectation_forces(&evidence->survey->workloads.at[*benchmark].expectation, sum))
+            return true;
+    }
+    return false;
+}
+
 static struct sum without_by_products(const struct evidence *evidence, struct sum sum)
 {
     struct sum rest = sum;
@@ -221,7 +231,8 @@ static struct sum without_by_products(const struct evidence *evidence, struct su
  */
 static void consider(const struct evidence *evidence, struct fit fit, bool named, struct fit *best)
 {
-    if (fit.misfit || !required(evidence, fit.sum).count || !bears_on_failure(evidence, fit.sum))
+    if (fit.misfit || !is_ever_forced(evidence, required(evidence, fit.sum)) ||
+        !bears_on_failure(evidence, fit.sum))
         return;
 
     size_t steps = distance(evidence, fit.sum);

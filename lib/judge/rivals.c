@@ -120,12 +120,18 @@ static bool fits_alone(const struct inquiry *inquiry, const struct quantity *qua
     return true;
 }
 
-/* Whether it has nothing of the claim, and no by-product, whose wide bounds would fit anything. */
+/*
+ * Whether it has nothing of the claim, and no part whose wide bounds would fit anything: a
+ * by-product, or one that is open by default and that only narrow benchmarks force.
+ */
 static bool is_stranger(const struct inquiry *inquiry, struct sum sum)
 {
     vec_for_each (addend, &sum) {
-        if (sum_find(inquiry->claim, addend->quantity) ||
-            quantity_of(inquiry->quantities, addend)->by_product)
+        const struct quantity *part = quantity_of(inquiry->quantities, addend);
+
+        if (sum_find(inquiry->claim, addend->quantity) || part->by_product ||
+            !(part->zero_by_default || part->absent ||
+              inquiry->survey->commonly_forced[addend->quantity]))
             return false;
     }
     return true;

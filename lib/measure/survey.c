@@ -33,16 +33,31 @@ struct row *survey_add_row(const struct survey *survey, row_list *rows, struct r
     return row;
 }
 
-/* Whether it forces a part of the claim, or a confusable quantity that no common benchmark does. */
+/* Whether a part that the event may count, or not, could stand in for this quantity in a mixture.
+ */
+static bool may_be_masked(const struct quantities *quantities, struct sum claim,
+                          const struct quantity *other)
+{
+    vec_for_each (addend, &claim) {
+        const struct quantity *part = quantity_of(quantities, addend);
+
+        if (addend->optional && part->exact && text_equal(part->kind, other->kind))
+            return true;
+    }
+    return false;
+}
+
+/* Whether it forces a part of the claim, or a rival that the common benchmarks may not refute. */
 static bool bears_on(const struct survey *survey, const struct workload *workload, struct sum claim)
 {
     const struct quantities *quantities = workload->expectation.quantities;
 
     vec_for_each (single, &workload->expectation.singles) {
-        const struct addend *forced = single->sum.at;
+        const struct quantity *forced = quantity_of(quantities, single->sum.at);
 
-        if (single->range.low && !survey->commonly_forced[forced->quantity] &&
-            sum_confusable(quantities, claim, quantity_of(quantities, forced)))
+        if (single->range.low && sum_confusable(quantities, claim, forced) &&
+            (!survey->commonly_forced[single->sum.at->quantity] ||
+             may_be_masked(quantities, claim, forced)))
             return true;
     }
     return expectation_forces(&workload->expectation, claim);

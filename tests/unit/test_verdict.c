@@ -33,52 +33,110 @@ static struct sum forced_part(const struct survey *survey, struct sum sum)
     return forced;
 }
 
-/* Whether an event that counts `real` has all that the claim requires, and nothing that it bars. */
-static bool fulfils(const struct survey *survey, struct sum real, struct sum claim)
+/* Whether the whole has each of those addends, and as many times. */
+static bool is_within(struct sum part, struct sum whole)
 {
-    struct sum counted = forced_part(survey, real);
+    vec_for_each (addend, &part) {
+        const struct addend *same = sum_find(whole, addend->quantity);
 
-    return !sum_less(&arena, forced_part(survey, claim), counted).count &&
-           !sum_less(&arena, counted, claim).count;
+        if (!same || same->times != addend->times)
+            return false;
+    }
+    return true;
 }
 
-/* Walks cause the walker's reads, and no benchmark can say how many of those L1 serves. */
+/* `fulfils`: of what benchmarks force, it counts all that the claim requires, and none that it
+ * bars. */
 static bool is_right(const struct survey *survey, struct sum real, struct sum claim,
-                     enum verdict verdict)
+                     enum verdict verdict, bool fulfils)
 {
     const struct table *table = survey_table(survey);
-    bool entangled = !sum_less(&arena, claim, fake_sum(table, "l1-walk-read-misses")).count &&
-                     !sum_less(&arena, real, fake_sum(table, "walks")).count;
 
-    if (fulfils(survey, real, claim))
-        return verdict == VERDICT_PASS;
-    return verdict == VERDICT_FAIL || (entangled && verdict == VERDICT_INCONCLUSIVE);
+    if (verdict == (fulfils ? VERDICT_PASS : VERDICT_FAIL))
+        return true;
+    /* With the prefetchers on, the lack of the claim's prefetches can show. */
+    if (fulfils)
+        return verdict == VERDICT_FAIL &&
+               sum_common(&arena,
+                          sum_less(&arena, claim, sum_required(&arena, &table->quantities, real)),
+                          fake_sum(table, "l1-prefetch-misses"))
+                   .count;
+    /* Walks cause the walker's reads, and no benchmark can say how many of those L1 serves. */
+    return verdict == VERDICT_INCONCLUSIVE &&
+           is_within(claim, fake_sum(table, "l1-walk-read-misses")) &&
+           is_within(real, fake_sum(table, "walks"));
+}
+
+/* The benchmarks that `validate` runs for a claim, and what it allows on each. */
+static struct range *allowed_ranges(const struct survey *survey, struct row *row)
+{
+    struct range *allowed = ARENA_NEW(survey->arena, struct range, survey->workloads.count);
+
+    row_want_all(survey, row);
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        struct bounds bounds;
+        bool checked = row->cells[i] && !survey->workloads.at[i].skip.reason &&
+                       expectation_bounds(&survey->workloads.at[i].expectation,
+                                          row->request.event.claim, &bounds);
+
+        allowed[i] = checked ? bounds.allowed : (struct range){-UNBOUNDED, UNBOUNDED};
+    }
+    return allowed;
+}
+
+/* A count out of range fails whatever else is so, and most pairs need no more judging than that. */
+static enum verdict verdict_for(const struct survey *survey, const struct row *claimed,
+                                const struct range *allowed, const struct row *real,
+                                const char **reason)
+{
+    struct row row = *claimed;
+
+    *reason = "a count is out of range";
+    for (size_t i = 0; i < survey->workloads.count; i++) {
+        if (!in_range(allowed[i], real->slopes[i].value))
+            return VERDICT_FAIL;
+    }
+    row.slopes = arena_copy(&arena, real->slopes, survey->workloads.count, sizeof(*row.slopes));
+    for (size_t i = 0; i < survey->workloads.count; i++)
+        row.slopes[i].count = row.cells[i] ? row.slopes[i].count : 0;
+
+    struct judgement judgement = judge_row(&arena, survey, &row);
+    *reason = judgement.reason;
+    return judgement.verdict;
 }
 
 /* Returns how many quantities the survey's benchmarks can judge. */
 static size_t judge_every_pair(const struct survey *survey, bool uncore)
 {
     const struct quantities *quantities = survey_quantities(survey);
-    size_t judged = 0, wrong = 0;
+    size_t count = quantities->list.count, judged = 0, wrong = 0;
+    const struct row **rows = ARENA_NEW(&arena, const struct row *, count);
+    struct sum *forced = ARENA_NEW(&arena, struct sum, count);
 
-    vec_for_each (claim, &quantities->list) {
-        if (!forced_part(survey, claim->sum).count || text_equal(claim->family, "uncore") != uncore)
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = fake_row(survey, quantities->list.at[i].sum, quantities->list.at[i].sum, 100);
+        forced[i] = forced_part(survey, quantities->list.at[i].sum);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct quantity *claim = &quantities->list.at[i];
+
+        if (!forced[i].count || text_equal(claim->family, "uncore") != uncore)
             continue;
         judged++;
-        vec_for_each (real, &quantities->list) {
-            struct arena scratch = {0};
-            struct survey copy = *survey;
 
-            copy.arena = &scratch;
+        struct row *claimed = survey_add_row(survey, &(row_list){0}, rows[i]->request);
+        const struct range *allowed = allowed_ranges(survey, claimed);
+        for (size_t j = 0; j < count; j++) {
+            const struct quantity *real = &quantities->list.at[j];
+            const char *reason;
+            enum verdict verdict = verdict_for(survey, claimed, allowed, rows[j], &reason);
 
-            struct judgement judgement =
-                judge_row(&scratch, survey, fake_row(&copy, claim->sum, real->sum, 100));
-            if (!is_right(survey, real->sum, claim->sum, judgement.verdict)) {
+            if (!is_right(survey, real->sum, claim->sum, verdict,
+                          is_within(forced[i], forced[j]) && is_within(forced[j], claim->sum))) {
                 print_error("%s, claimed as %s: %s (%s)\n", real->name, claim->name,
-                            verdict_names[judgement.verdict], judgement.reason);
+                            verdict_names[verdict], reason);
                 wrong++;
             }
-            arena_release(&scratch);
         }
     }
     assert_int_equal(wrong, 0);

@@ -66,6 +66,7 @@ def power10():
     (0x0e880, [0, 1, 0, 0, 0]),  # PM_L1_SW_PREF
     (0x3c058, [0, 0, 1, 0, 0]),  # PM_LARX_FIN
     (0x2e014, [0, 0, 1, 0, 0]),  # PM_STCX_FIN
+    (0x4e04e, [0, 0, 0, 1, 0]),  # PM_DPTEG_FROM_L3MISS
     (0x300fa, [0, 0, 0, 0, 1]),  # PM_INST_FROM_L3MISS
     (0x200fd, [0, 0, 0, 0, 1]),  # PM_L1_ICACHE_MISS
     (0x100f6, [0, 0, 0, 1, 0]),  # PM_IERAT_RELOAD
@@ -73,6 +74,16 @@ def power10():
 ])
 def test_requests(power9, code, counts):
     assert [slope(power9, code, kernel) for kernel in KERNELS[:5]] == counts
+
+
+def test_a_fetch_walks_for_itself(power9):
+    # PM_ITLB_MISS, PM_IPTEG_FROM_L2, PM_DTLB_MISS and PM_DPTEG_FROM_L2
+    assert slopes(power9, (0x400fc, 0x15042, 0x300fc, 0x1e042), "slbia") == [1, 1, 0, 0]
+
+
+def test_branches(power9):
+    # The loop's own is conditional and backward: PM_BACK_BR_CMPL, PM_BR_UNCOND and PM_BR_PRED.
+    assert slopes(power9, (0x2505e, 0x40a0, 0x409c), "b 1f; nop; 1:") == [1, 1, 1]
 
 
 def test_state_filters(power9):
@@ -137,7 +148,8 @@ def test_load_hit_store(power9):
     assert slopes(power9, forwarded_rejected, "std 8, 0(7); ld 9, 8(7)") == [0, 0]
 
 
-UNALIGNED_LOADS, UNALIGNED_STORES = (0xc094, 0xc894, 0xc098, 0xc898), (0xf0b8, 0xf8b8, 0xf0bc, 0xf8bc)
+UNALIGNED_LOADS = (0xc094, 0xc894, 0xc098, 0xc898)
+UNALIGNED_STORES = (0xf0b8, 0xf8b8, 0xf0bc, 0xf8bc)
 
 
 @pytest.mark.parametrize("code, slices", [

@@ -23,7 +23,8 @@ struct pattern {
 #define FLOAT(format, op) {CLASS_FLOAT, FORMAT_##format, FLOAT_##op}
 
 /* A primary opcode, and a value in some other bits. */
-#define FORM(primary, mask, bits) (uint32_t)(BITS(31, 26) | (mask)), (uint32_t)(primary) << 26 | (bits)
+#define FORM(primary, mask, bits) \
+    (uint32_t)(BITS(31, 26) | (mask)), (uint32_t)(primary) << 26 | (bits)
 #define D(primary)                FORM(primary, 0, 0)
 #define DS(primary, extended)     FORM(primary, BITS(1, 0), extended)
 #define A(primary, extended)      FORM(primary, BITS(5, 1), (extended) << 1)

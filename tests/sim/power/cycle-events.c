@@ -73,7 +73,7 @@ const struct event cycle_events[] = {
     EVENT(P8, 0x05082, NEVER),
     EVENT(P9, 0x05880, NEVER),
 
-    /* One instruction issues in a cycle, so one FXU is busy at most, and nothing queues for the LSU. */
+    /* One instruction issues in a cycle, so at most one FXU is busy, and the DARQ is empty. */
     EVENT(P9, 0x3000e, CLASSES(FXU_CLASSES)),
     EVENT(P9, 0x24052, CYCLES),
     LESS(P9, 0x24052, CLASSES(FXU_CLASSES)),

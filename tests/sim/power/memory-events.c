@@ -57,10 +57,12 @@
  * L2 runs at half the core's clock. IBM's metrics halve POWER9's counts, and its descriptions say
  * to double POWER10's. Every store goes through to L2, where a hit of L1D is a hit too.
  */
-#define P9_L2(code, agents, levels)  EVENT(P9, code, SCALED(GROUP_REQUEST, (agents) * (levels), 2, 1))
-#define P10_L2(code, agents, levels) EVENT(P10, code, SCALED(GROUP_REQUEST, (agents) * (levels), 1, 2))
-#define L2_DATA_READS                (ALL_LOADS | L1D_PREFETCHES | ALL_WALKER_READS)
-#define L2_READS                     (L2_DATA_READS | CODE_READS)
+#define P9_L2(code, agents, levels) \
+    EVENT(P9, code, SCALED(GROUP_REQUEST, (agents) * (levels), 2, 1))
+#define P10_L2(code, agents, levels) \
+    EVENT(P10, code, SCALED(GROUP_REQUEST, (agents) * (levels), 1, 2))
+#define L2_DATA_READS (ALL_LOADS | L1D_PREFETCHES | ALL_WALKER_READS)
+#define L2_READS      (L2_DATA_READS | CODE_READS)
 
 #define SLICE(slice, loads, stores) \
     EVENT(P9, loads, SOURCE(GROUP_ISA, BIT(CROSSING_CELL(false, slice)))), \

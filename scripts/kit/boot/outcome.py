@@ -14,6 +14,14 @@ SPILL_WARNING = "warning: cannot write "
 
 
 @dataclass(frozen=True)
+class Work:
+    """What one simulated x86 CPU did for the kit, from its start to power-off."""
+    instructions: int
+    memory_lines: int  # read from DRAM
+    msr_accesses: int
+
+
+@dataclass(frozen=True)
 class Outcome:
     status: int
     records: list[Record]
@@ -23,6 +31,7 @@ class Outcome:
     seconds: float
     # The codes that were counted although the simulator does not know them, or some bit of them.
     unmodelled: frozenset[str] = frozenset()
+    work: tuple[Work, ...] = ()  # by CPU
 
     def of_type(self, kind: str) -> list[Record]:
         return [record for record in self.records if record["type"] == kind]
@@ -57,7 +66,8 @@ def judge(lines: list[str], report: str | None, console: str, seconds: float) ->
     if ends[-1].get("status") not in range(4):
         raise BootError(f"the `end` record has no valid status: {ends[-1]}", console)
     return Outcome(ends[-1]["status"], records, console, findings.get("changed", []), seconds,
-                   frozenset(findings.get("unmodelled", [])))
+                   frozenset(findings.get("unmodelled", [])),
+                   tuple(Work(*map(int, text.split())) for text in findings.get("work", [])))
 
 
 def _parse(line: str, console: str) -> Record:

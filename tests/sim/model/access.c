@@ -68,21 +68,27 @@ static void tally_translation(struct core *core, enum group group, enum page_siz
 }
 
 /* The upper levels of a walk are taken to be in the walker's own caches. */
-static enum tlb_result translate(struct core *core, enum group group, const struct access *access)
+COLD static void miss_first_level(struct core *core, enum group group, enum page_size size,
+                                  uint64_t entry, enum tlb_result translation)
+{
+    tally_translation(core, group, size, translation);
+    if (translation != TLB_MISS)
+        return;
+    core_tally(core, group, CELL_WALK_RETIRED, 1);
+    if (entry)
+        request(core, group == GROUP_CODE_TLB ? AGENT_CODE_WALKER : AGENT_WALKER, entry);
+}
+
+static HOT enum tlb_result translate(struct core *core, enum group group,
+                                     const struct access *access)
 {
     enum agent side = group == GROUP_STORE_TLB  ? AGENT_STORE
                       : group == GROUP_CODE_TLB ? AGENT_CODE
                                                 : AGENT_LOAD;
     enum tlb_result translation = tlb_touch(&core->tlb, side, access->address, access->size);
 
-    if (translation == TLB_FIRST_LEVEL_HIT)
-        return translation;
-    tally_translation(core, group, access->size, translation);
-    if (translation == TLB_MISS) {
-        core_tally(core, group, CELL_WALK_RETIRED, 1);
-        if (access->entry)
-            request(core, side == AGENT_CODE ? AGENT_CODE_WALKER : AGENT_WALKER, access->entry);
-    }
+    if (translation != TLB_FIRST_LEVEL_HIT)
+        miss_first_level(core, group, access->size, access->entry, translation);
     return translation;
 }
 
@@ -106,6 +112,8 @@ bool core_fetch(struct core *core, const struct access *line)
 
 void core_refetch(struct core *core, unsigned lines, enum page_size size)
 {
+    if (!core->counting)
+        return;
     core_tally(core, GROUP_CODE_TLB, CELL_FIRST_LEVEL_HIT + size, (int)lines);
     core_tally(core, GROUP_REQUEST, LINE_CELL(AGENT_CODE, LEVEL_L1), (int)lines);
     core_tally(core, GROUP_CORE, CELL_OP_CACHE_HITS, (int)lines);
@@ -117,8 +125,8 @@ static enum group tlb_group(enum agent agent)
 }
 
 /* An access that does not retire. */
-static void speculate(struct core *core, enum agent agent, enum page_size size,
-                      enum tlb_result translation, enum level level)
+COLD static void speculate(struct core *core, enum agent agent, enum page_size size,
+                           enum tlb_result translation, enum level level)
 {
     core_tally(core, GROUP_REQUEST, LINE_CELL(agent, level), 1);
     core_tally(core, GROUP_OPERATION,
@@ -140,7 +148,7 @@ static void merge_load(struct core *core, uint64_t physical)
     core_tally(core, GROUP_MATCH, MATCH_LESS_MERGED_LOADS, -1);
 }
 
-static void clear_machine(struct core *core, enum core_cell reason)
+COLD static void clear_machine(struct core *core, enum core_cell reason)
 {
     core_tally(core, GROUP_CORE, reason, 1);
     pipeline_restart(core->pipeline, core->now, CYCLE_CLEAR_RECOVERY);
@@ -150,7 +158,7 @@ static void clear_machine(struct core *core, enum core_cell reason)
  * A load that overtakes a miss runs again if another core writes its line meanwhile. The host may
  * run one CPU at a time, so a core whose latest stores all went to the line is taken to go on.
  */
-static void check_ordering(struct core *core, uint64_t physical)
+COLD static void check_ordering(struct core *core, uint64_t physical)
 {
     for (struct caches *peer = core->caches.peer; peer != &core->caches; peer = peer->peer) {
         const struct core *other = (struct core *)((char *)peer - offsetof(struct core, caches));
@@ -161,7 +169,7 @@ static void check_ordering(struct core *core, uint64_t physical)
 }
 
 /* `core->latest_match` is what an earlier part of the same load met, or OP_LOAD. */
-static void match_stores(struct core *core, uint64_t physical, unsigned bytes)
+static HOT void match_stores(struct core *core, uint64_t physical, unsigned bytes)
 {
     enum operation match = stores_match(&core->stores, core->caches.instruction, physical, bytes);
 
@@ -175,7 +183,7 @@ static void match_stores(struct core *core, uint64_t physical, unsigned bytes)
                    match == OP_BLOCKED_LOAD ? BLOCKED_LOAD_CYCLES : ALIASED_LOAD_CYCLES);
 }
 
-static void retire_load(struct core *core, const struct access *access, enum level level)
+static HOT void tally_load(struct core *core, const struct access *access, enum level level)
 {
     core_rank(core, RANK_LOAD, access->to_end);
     core_tally(core, GROUP_OPERATION, OP_LOAD, 1);
@@ -184,34 +192,43 @@ static void retire_load(struct core *core, const struct access *access, enum lev
         core_stall(core, load_stall(level), wait_for(level));
     if (access->agent == AGENT_LOCK) {
         core_tally(core, GROUP_OPERATION, OP_ALIGNED_LOCK, 1);
-        core_drain(core);
     } else if (access->cached) {
         match_stores(core, access->physical, access->bytes);
         if (level == LEVEL_L1)
             merge_load(core, access->physical);
-        caches_prefetch(&core->caches, access->pc, access->physical);
     } else {
         core_tally(core, GROUP_OPERATION, OP_UNCACHED_LOAD, 1);
     }
 }
 
-static void retire_store(struct core *core, const struct access *access)
+static HOT void tally_store(struct core *core, const struct access *access)
 {
     core_rank(core, RANK_STORE, access->to_end);
     core_tally(core, GROUP_OPERATION, access->modifies ? OP_LOAD_STORE : OP_STORE, 1);
-    core_tally(core, GROUP_OPERATION, OP_LOAD, -access->modifies);
+    if (access->modifies)
+        core_tally(core, GROUP_OPERATION, OP_LOAD, -1);
     if (access->streams)
         core_tally(core, GROUP_OPERATION, OP_STREAMING_STORE, 1);
-    stores_add(&core->stores, core->caches.instruction, access->physical, access->bytes);
+}
 
-    /* Any store to the page that is running counts as self-modifying code. */
-    if ((access->address ^ access->pc) < FRAME_BYTES) {
-        clear_machine(core, CELL_SMC_CLEARS);
-        caches_evict_code(&core->caches, access->physical);
+static HOT void retire_access(struct core *core, const struct access *access)
+{
+    if (access->agent == AGENT_LOCK) {
+        core_drain(core);
+    } else if (access->agent == AGENT_STORE) {
+        stores_add(&core->stores, core->caches.instruction, access->physical, access->bytes);
+
+        /* Any store to the page that is running counts as self-modifying code. */
+        if ((access->address ^ access->pc) < FRAME_BYTES) {
+            clear_machine(core, CELL_SMC_CLEARS);
+            caches_evict_code(&core->caches, access->physical);
+        }
+    } else if (access->cached) {
+        caches_prefetch(&core->caches, access->pc, access->physical);
     }
 }
 
-void core_access(struct core *core, const struct access *access)
+HOT void core_access(struct core *core, const struct access *access)
 {
     core->caches.instruction = core->retired - (uint64_t)access->to_end;
 
@@ -219,7 +236,7 @@ void core_access(struct core *core, const struct access *access)
     enum tlb_result translation = translate(core, tlb_group(agent), access);
     enum level level = access->cached ? LEVEL_L1 : LEVEL_MEMORY;
 
-    if (agent == AGENT_LOAD && core->caches.all_due > core->caches.instruction)
+    if (agent == AGENT_LOAD && core->counting && core->caches.all_due > core->caches.instruction)
         check_ordering(core, access->physical);
 
     /* A non-temporal store asks for no line, so it misses nothing. */
@@ -227,12 +244,15 @@ void core_access(struct core *core, const struct access *access)
         caches_stream(&core->caches, access->physical, access->bytes);
     else if (access->cached)
         level = caches_fetch(&core->caches, agent, access->physical);
-    core_tally(core, GROUP_REQUEST, LINE_CELL(agent, level), 1);
-    core_tally(core, GROUP_RETIRED, LINE_CELL(agent, level), 1);
-    if (agent == AGENT_STORE)
-        retire_store(core, access);
-    else
-        retire_load(core, access, level);
+    if (core->counting) {
+        core_tally(core, GROUP_REQUEST, LINE_CELL(agent, level), 1);
+        core_tally(core, GROUP_RETIRED, LINE_CELL(agent, level), 1);
+        if (agent == AGENT_STORE)
+            tally_store(core, access);
+        else
+            tally_load(core, access, level);
+    }
+    retire_access(core, access);
     if (core->noisy && random_one_in(&core->random, ACCESS_REPLAYED))
         speculate(core, agent, access->size, translation, level);
     if (core->noisy && random_one_in(&core->random, ACCESS_STRAYS))
@@ -243,7 +263,7 @@ void core_widen(struct core *core, const struct access *more, unsigned total)
 {
     if (more->agent == AGENT_STORE)
         stores_widen(&core->stores, more->bytes);
-    else if (more->agent == AGENT_LOAD && more->cached)
+    else if (more->agent == AGENT_LOAD && more->cached && core->counting)
         match_stores(core, more->physical + more->bytes - total, total);
     if (more->streams && more->cached)
         caches_stream(&core->caches, more->physical, more->bytes);

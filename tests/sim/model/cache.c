@@ -47,6 +47,7 @@ void caches_join(struct caches *caches, struct caches *other)
 
 enum level caches_transfer(struct caches *caches, uint64_t address, enum transfer transfer)
 {
+    caches->memory_reads += transfer == TRANSFER_READ;
     return caches->on_memory && caches->on_memory(caches->memory_context, address, transfer)
                ? LEVEL_REMOTE
                : LEVEL_MEMORY;
@@ -139,8 +140,8 @@ static enum level fetch_from_l2(struct caches *caches, enum agent agent, uint64_
 }
 
 /* All but a plain hit. `tag` is what the first level gave. Out of line, so that hits stay cheap. */
-__attribute__((noinline)) static enum level fetch_slowly(struct caches *caches, enum agent agent,
-                                                         uint64_t line, uint64_t tag)
+COLD static enum level fetch_slowly(struct caches *caches, enum agent agent, uint64_t line,
+                                    uint64_t tag)
 {
     bool data = first_level(caches, agent) == caches->level[LEVEL_L1], held = lru_key(tag) == line;
     enum level level = LEVEL_L1;
@@ -164,7 +165,7 @@ __attribute__((noinline)) static enum level fetch_slowly(struct caches *caches, 
     return level;
 }
 
-enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t address)
+HOT enum level caches_fetch(struct caches *caches, enum agent agent, uint64_t address)
 {
     struct lru *first = first_level(caches, agent);
     uint64_t line = address / LINE_BYTES, tag = first ? lru_promote(first, line) : 0;
@@ -238,19 +239,20 @@ void caches_stream(struct caches *caches, uint64_t address, unsigned bytes)
 }
 
 /* Prefetches `next` if the step from `previous` enters a new line of the same frame. */
-static void run_ahead(struct caches *caches, enum agent agent, uint64_t previous, uint64_t next)
+COLD static void run_ahead(struct caches *caches, enum agent agent, uint64_t previous,
+                           uint64_t next)
 {
     if ((previous ^ next) >= LINE_BYTES && (previous ^ next) < FRAME_BYTES)
         tally(caches, GROUP_REQUEST, LINE_CELL(agent, caches_fetch(caches, agent, next)));
 }
 
-void caches_prefetch(struct caches *caches, uint64_t pc, uint64_t address)
+HOT void caches_prefetch(struct caches *caches, uint64_t pc, uint64_t address)
 {
     struct stream *stream = &caches->streams[pc % COUNT(caches->streams)];
     uint64_t stride = address - stream->address;
     uint64_t next = address + stride;
 
-    if (stride == stream->stride && (address ^ next) < FRAME_BYTES) {
+    if (stride && stride == stream->stride && (address ^ next) < FRAME_BYTES) {
         if (caches->l1_prefetch)
             run_ahead(caches, AGENT_L1_PREFETCH, address, next);
         if (caches->l2_prefetch)

@@ -58,6 +58,7 @@ struct caches {
     /* If set, it sees each line that moves to or from memory, and says whether that is remote. */
     bool (*on_memory)(void *context, uint64_t address, enum transfer transfer);
     void *memory_context;
+    uint64_t memory_reads;
 
     /* It rises whenever a line of code may have left L1I, the op cache or the instruction TLB. */
     uint64_t code_epoch;

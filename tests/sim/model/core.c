@@ -17,6 +17,7 @@ void core_init(struct core *core, const struct core_shape *shape, struct lru *l3
 {
     core->now = &core->tallies[MODE_KERNEL];
     core->pipeline = shape->pipeline ? shape->pipeline : &plain_pipeline;
+    core->counting = true;
     core->random = hash(seed);
     core->until_smi = core->until_far_smi = INT64_MAX;
     caches_init(&core->caches, shape->caches, shape->code_cache, l3, &core->now);
@@ -27,10 +28,8 @@ void core_init(struct core *core, const struct core_shape *shape, struct lru *l3
     predictor_init(&core->predictor, shape->return_depth, shape->plain_targets);
 }
 
-void core_retire(struct core *core, struct cost *cost, int passes)
+HOT void core_charge(struct core *core, struct cost *cost, int passes)
 {
-    int instructions = passes * (int)cost->instructions;
-
     cost->passes += passes;
     if (!cost->pending) {
         cost->pending = true;
@@ -42,6 +41,10 @@ void core_retire(struct core *core, struct cost *cost, int passes)
         core_tally(core, GROUP_UOP, UOP_FROM_DECODER, passes * (int)cost->decoded_uops);
         core_tally(core, GROUP_UOP, UOP_FROM_OP_CACHE, -passes * (int)cost->decoded_uops);
     }
+}
+
+HOT void core_retire(struct core *core, int instructions)
+{
     core->slot += (uint64_t)instructions;
     core->retired += (uint64_t)instructions;
     core_tally(core, GROUP_CORE, CELL_INSTRUCTIONS, instructions);
@@ -72,12 +75,12 @@ void core_end_bundle(struct core *core)
     uint64_t width = core->pipeline->retire_width, slots = core->slot - core->ranked_slots;
     uint64_t full = bundle_of(core, slots), rest = slots & (width - 1);
 
-    for (uint64_t rank = 0; rank < width; rank++)
+    for (uint64_t rank = 0; core->counting && rank < (full ? width : rest); rank++)
         ranks[rank] += full + (rank < rest);
     core->ranked_slots = core->slot += -core->slot & (width - 1);
 }
 
-void core_rank(struct core *core, enum rank_class class, int to_end)
+HOT void core_rank(struct core *core, enum rank_class class, int to_end)
 {
     uint64_t bundle = bundle_of(core, core->slot - (uint64_t)to_end) + 1;
     unsigned *rank = &core->latest[class].rank;
@@ -98,13 +101,15 @@ void core_deliver(struct core *core, bool from_op_cache)
     core->decoding = decoding;
 }
 
-void core_branch(struct core *core, const struct branch *branch)
+HOT void core_branch(struct core *core, const struct branch *branch)
 {
     enum prediction prediction = predictor_resolve(&core->predictor, branch);
 
     if (core->noisy && (BIT(branch->kind) & (CONDITIONAL | INDIRECT | RETURN)) &&
         random_one_in(&core->random, STRAY_MISPREDICTS))
         prediction = MISPREDICTED;
+    if (!core->counting)
+        return;
     core_tally(core, GROUP_BRANCH, BRANCH_CELL(branch->kind, prediction == MISPREDICTED), 1);
     core_tally(core, GROUP_CORE, CELL_BACKWARD_BRANCHES, branch->target < branch->pc);
     core_rank(core, RANK_BRANCH, 1);

@@ -19,6 +19,13 @@ struct core_shape {
 struct core {
     struct tallies tallies[MODES];
     struct tallies *now; /* those of the mode that the core is in */
+
+    /*
+     * A PMU may clear this while no counter runs. Caches, TLBs and predictors then go on as ever,
+     * but of the tallies only that of instructions is sure to.
+     */
+    bool counting;
+
     const struct pipeline *pipeline;
     struct cost *pending; /* a list of those with passes that are not yet tallied */
     struct lru op_cache;  /* of lines of code */
@@ -40,7 +47,7 @@ struct core {
 
     /* The next instruction's place in retirement: its bundle times the width, plus its rank. */
     uint64_t slot;
-    uint64_t ranked_slots;
+    uint64_t ranked_slots; /* those before it whose bundles are tallied */
     struct {
         uint64_t bundle;
         unsigned rank;
@@ -73,11 +80,11 @@ void core_enable_far_smis(struct core *core, struct core *far);
 /* Takes those that are due. */
 void core_take_smis(struct core *core);
 
-/*
- * Retires a run of code, in the mode that its cost was first used in. With -1 passes, it takes back
- * one that was counted ahead and did not finish.
- */
-void core_retire(struct core *core, struct cost *cost, int passes);
+/* A negative count takes back instructions that were counted ahead and did not run. */
+void core_retire(struct core *core, int instructions);
+
+/* Adds or takes back the cost of a run, in the mode that the core is in. Only while `counting`. */
+void core_charge(struct core *core, struct cost *cost, int passes);
 
 /* Brings the tallies up to date. The next instruction retires in another cycle. */
 void core_settle(struct core *core);

@@ -294,7 +294,6 @@ struct cost *pipeline_cost(const struct pipeline *pipeline, const struct work *w
     size_t bytes = draft.term_count * sizeof(draft.terms[0]);
     struct cost *cost = allocate(1, sizeof(*cost) + bytes);
 
-    cost->instructions = count;
     cost->decoded_uops = draft.decoded;
     cost->term_count = draft.term_count;
     memcpy(cost->terms, draft.terms, bytes);

@@ -45,7 +45,7 @@ uint64_t lru_remove(struct lru *lru, uint64_t key)
     return removed;
 }
 
-uint64_t lru_promote(struct lru *lru, uint64_t key)
+HOT uint64_t lru_promote(struct lru *lru, uint64_t key)
 {
     uint64_t *set = set_of(lru, key), tag = set[0];
 

@@ -36,7 +36,6 @@ extern const struct pipeline plain_pipeline;
 
 /* What one pass through a run adds to the tallies. */
 struct cost {
-    unsigned instructions;
     unsigned decoded_uops; /* tallied as from the op cache, if there is one */
 
     /* The core adds up passes, and tallies them only when a counter is about to be read. */

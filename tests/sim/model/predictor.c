@@ -38,6 +38,12 @@ static bool direction_right(struct predictor *p, uint64_t site, bool taken)
     return (train(prefer_global, global == taken) ? global : local) == taken;
 }
 
+static bool is_saturated(const struct predictor *p, uint64_t site)
+{
+    return p->history == UINT64_MAX && p->local[site % PREDICTOR_SLOTS] == 3 &&
+           p->global[~site & LOW_BITS(HISTORY_BITS)] == 3;
+}
+
 static bool target_right(struct predictor *p, uint64_t site, uint64_t target)
 {
     uint64_t context = hash(site ^ p->path);
@@ -57,7 +63,7 @@ static bool return_right(struct predictor *p, uint64_t target)
     return p->returns[p->return_top] == target;
 }
 
-enum prediction predictor_resolve(struct predictor *predictor, const struct branch *branch)
+COLD static enum prediction resolve(struct predictor *predictor, const struct branch *branch)
 {
     uint64_t site = hash(branch->pc);
     uint64_t kind = BIT(branch->kind);
@@ -80,7 +86,15 @@ enum prediction predictor_resolve(struct predictor *predictor, const struct bran
         predictor->plain_index ? branch->pc / FETCH_BLOCK | branch->pc % FETCH_BLOCK << 56 : site;
     bool known = !(kind & NEAR_TAKEN) || lru_touch(&predictor->target_buffer, entry & ~LRU_FLAGS);
 
+    predictor->steady_pc = kind == TAKEN && is_saturated(predictor, site) ? branch->pc : 0;
     if (!right)
         return MISPREDICTED;
     return known ? PREDICTED : RESTEERED;
+}
+
+HOT enum prediction predictor_resolve(struct predictor *predictor, const struct branch *branch)
+{
+    if (branch->pc == predictor->steady_pc && branch->kind == BRANCH_TAKEN)
+        return PREDICTED;
+    return resolve(predictor, branch);
 }

@@ -17,6 +17,7 @@ struct predictor {
     /* A tournament of two-bit counters: by address alone, and by address and history. */
     uint8_t local[PREDICTOR_SLOTS], global[1 << HISTORY_BITS], prefer_global[PREDICTOR_SLOTS];
     uint64_t history;
+    uint64_t steady_pc; /* of a loop's branch, when taking it again would change nothing here */
 
     struct lru target_buffer;
     bool plain_index; /* its set is chosen by the fetch block's address, not by a hash */

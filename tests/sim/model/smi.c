@@ -84,7 +84,7 @@ static void take_smi(struct core *core)
         caches_transfer(&core->caches, SMI_LINE(i), i < SMI_READS ? TRANSFER_READ : TRANSFER_WRITE);
 }
 
-void core_take_smis(struct core *core)
+COLD void core_take_smis(struct core *core)
 {
     if (core->until_smi <= 0) {
         take_smi(core);

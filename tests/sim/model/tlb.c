@@ -7,7 +7,7 @@ static struct tlb_route find_route(struct tlb *tlb, const struct tlb_shape *shap
                                    enum agent agent, enum page_size size)
 {
     for (int piece = size; piece >= 0; piece--) {
-        struct tlb_route route = {.size = (enum page_size)piece};
+        struct tlb_route route = {.shift = page_shifts[piece], .size_tag = (uint64_t)piece << 56};
 
         for (unsigned i = 0; i < tlb->array_count; i++) {
             if (shapes[i].level != level || !(shapes[i].agents & CELL(LINE_CELL(agent, 0))) ||
@@ -46,21 +46,27 @@ void tlb_flush(struct tlb *tlb)
         lru_flush(&tlb->arrays[i]);
 }
 
-enum tlb_result tlb_touch(struct tlb *tlb, enum agent agent, uint64_t address, enum page_size size)
+static HOT bool touch(const struct tlb_route *route, uint64_t address)
 {
-    enum tlb_result result = TLB_FIRST_LEVEL_HIT;
+    uint64_t page = address >> route->shift;
+    struct lru *array = route->arrays[0];
 
-    for (; result < TLB_MISS; result++) {
-        const struct tlb_route *route = &tlb->routes[agent][size][result];
+    if (array != route->arrays[1] && (page & array->sets))
+        array = route->arrays[1];
+    return lru_touch(array, page | route->size_tag);
+}
 
-        if (!route->arrays[0])
-            return result == TLB_FIRST_LEVEL_HIT ? result : TLB_MISS;
+COLD static enum tlb_result touch_second_level(const struct tlb_route *route, uint64_t address)
+{
+    return route->arrays[0] && touch(route, address) ? TLB_SECOND_LEVEL_HIT : TLB_MISS;
+}
 
-        uint64_t page = address >> page_shifts[route->size];
-        struct lru *array = route->arrays[(page & route->arrays[0]->sets) != 0];
+HOT enum tlb_result tlb_touch(struct tlb *tlb, enum agent agent, uint64_t address,
+                              enum page_size size)
+{
+    const struct tlb_route *routes = tlb->routes[agent][size];
 
-        if (lru_touch(array, page | (uint64_t)route->size << 56))
-            break;
-    }
-    return result;
+    if (!routes[0].arrays[0] || touch(&routes[0], address))
+        return TLB_FIRST_LEVEL_HIT;
+    return touch_second_level(&routes[1], address);
 }

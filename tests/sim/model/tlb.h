@@ -22,7 +22,8 @@ struct tlb_shape {
  */
 struct tlb_route {
     struct lru *arrays[2];
-    enum page_size size;
+    unsigned shift;
+    uint64_t size_tag; /* keeps pages of different sizes apart */
 };
 
 struct tlb {

@@ -10,6 +10,10 @@
 #define LOW_BITS(n)     (BIT(n) - 1)
 #define BITS(high, low) (LOW_BITS((high) - (low) + 1) << (low))
 
+/* For the paths that every block and every access take, and for what they seldom need. */
+#define HOT  __attribute__((always_inline))
+#define COLD __attribute__((noinline))
+
 #define KIB 1024
 
 struct range {

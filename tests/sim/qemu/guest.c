@@ -12,10 +12,13 @@
 #define FRAME_BYTES 4096
 #define CHUNK_BITS  21
 
-/* gdb's numbers, and the size of QEMU's ZMMReg. */
+/* gdb's numbers, and the sizes of QEMU's FPReg and ZMMReg. */
 #define X86_CR0          27
 #define X86_CR3          29
+#define X86_ST0          33
+#define X86_FSTAT        42
 #define X86_XMM0         49
+#define X86_FLOAT_BYTES  16
 #define X86_VECTOR_BYTES 64
 
 /* The start of QEMU's CPUX86State. */
@@ -217,6 +220,27 @@ const void *guest_x86_vector(unsigned number)
     if (!offset)
         offset = find_register(X86_XMM0);
     return (uint8_t *)current_cpu() + offset + (size_t)number * X86_VECTOR_BYTES;
+}
+
+const void *guest_x86_stack(unsigned number)
+{
+    static size_t offset;
+
+    /* QEMU's versions differ on whether gdb's numbers start at the top of the stack. */
+    if (!offset) {
+        size_t lowest = SIZE_MAX;
+
+        for (int i = 0; i < 8; i++) {
+            size_t found = find_register(X86_ST0 + i);
+
+            lowest = found < lowest ? found : lowest;
+        }
+        offset = lowest;
+    }
+
+    uint64_t top = guest_register(X86_FSTAT) >> 11;
+
+    return (uint8_t *)current_cpu() + offset + (top + number) % 8 * X86_FLOAT_BYTES;
 }
 
 struct range guest_x86_idt(void)

@@ -31,7 +31,8 @@ _Noreturn void guest_x86_raise(uintptr_t host_pc, int vector);
 /* What QEMU's own CPUID would return, as EAX, EBX, ECX and EDX. */
 void guest_x86_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t result[4]);
 
-/* The bytes of a YMM register, and the interrupt descriptor table. */
+/* The bytes of a YMM register and of ST(number), and the interrupt descriptor table. */
+const void *guest_x86_stack(unsigned number);
 const void *guest_x86_vector(unsigned number);
 struct range guest_x86_idt(void);
 

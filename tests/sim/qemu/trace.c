@@ -26,22 +26,27 @@ struct run {
 /* An instruction in a translated block. */
 struct site {
     uint64_t pc;
+    int to_end; /* from this instruction to the end of its run */
     unsigned size;
-    int to_end;        /* from this instruction to the end of its run */
+    bool streams, is_last;
     struct run *run;   /* if one starts here */
     struct run *ahead; /* the part of its run before it, once the run has been cut short here */
-    bool is_last;
     struct instruction is;
 };
 
 /* QEMU does not say when it drops a block, so these are never freed. */
 struct block {
+    /* What every pass needs of its sites is copied here, to spare the host's caches. */
     uint64_t pc;
-    int length;
-    enum mode mode;
-    int vector; /* whose handler it starts, or -1 */
-    unsigned line_count;
-    struct site *last;
+    struct ending {
+        uint64_t pc;
+        uint8_t size, kind;
+        bool branches, to_itself, may_fall_through;
+    } ending;
+    int16_t length, first_length; /* of its first run, or 0 if it starts with a trap */
+    int16_t vector;               /* whose handler it starts, or -1 */
+    uint8_t mode, line_count;
+    struct run *first_run;
     struct fetched {
         uint64_t epoch;
         enum page_size size;
@@ -84,8 +89,7 @@ static struct run *new_run(struct site *first, int length)
     return run;
 }
 
-__attribute__((noinline)) static struct cost *cost_of(const struct core *core,
-                                                      const struct run *run)
+COLD static struct cost *cost_of(const struct core *core, const struct run *run)
 {
     struct work *works = allocate((size_t)run->length + 1, sizeof(*works));
 
@@ -99,24 +103,34 @@ __attribute__((noinline)) static struct cost *cost_of(const struct core *core,
     return cost;
 }
 
-static void retire(struct cpu *cpu, struct run *run, int passes)
+static HOT void charge(struct cpu *cpu, struct run *run, int passes)
 {
+    if (!cpu->core->counting)
+        return;
+
     struct cost **cost = &run->costs[cpu->index];
 
     if (!*cost)
         *cost = cost_of(cpu->core, run);
-    core_retire(cpu->core, *cost, passes);
+    core_charge(cpu->core, *cost, passes);
+}
+
+static void retire(struct cpu *cpu, struct run *run, int passes)
+{
+    charge(cpu, run, passes);
+    core_retire(cpu->core, passes * run->length);
 }
 
 /* Counts a whole run at its start, which is much cheaper than a call for each instruction. */
-static void start_run(struct cpu *cpu, struct run *run)
+static HOT void start_run(struct cpu *cpu, struct run *run, int length)
 {
     cpu->run = run;
-    retire(cpu, run, 1);
+    charge(cpu, run, 1);
+    core_retire(cpu->core, length);
 }
 
 /* Takes back the latest run from the instruction at `pc` on. NULL if there is no such one. */
-static const struct site *cut_run(struct cpu *cpu, uint64_t pc)
+COLD static const struct site *cut_run(struct cpu *cpu, uint64_t pc)
 {
     struct run *run = cpu->run;
 
@@ -135,16 +149,16 @@ static const struct site *cut_run(struct cpu *cpu, uint64_t pc)
 }
 
 /* Ends the latest block, given where it led. */
-static void finish_block(struct cpu *cpu, uint64_t next)
+static HOT void finish_block(struct cpu *cpu, uint64_t next)
 {
-    const struct site *last = cpu->block->last;
-    struct branch branch = {last->is.kind, last->pc, last->pc + last->size, next};
+    const struct ending *last = &cpu->block->ending;
+    struct branch branch = {last->kind, last->pc, last->pc + last->size, next};
 
-    if (next == last->pc && !last->is.to_itself) {
+    if (next == last->pc && !last->to_itself) {
         /* A string instruction repeats, or QEMU listed one that it then left for the next page. */
         cut_run(cpu, next);
-    } else if (last->is.branches) {
-        if ((branch.kind == BRANCH_TAKEN || last->is.conditional) && next == branch.fall_through)
+    } else if (last->branches) {
+        if (last->may_fall_through && next == branch.fall_through)
             branch.kind = BRANCH_NOT_TAKEN;
         core_branch(cpu->core, &branch);
     }
@@ -158,8 +172,8 @@ static bool restarts(struct cpu *cpu, const struct block *next)
 {
     const struct block *block = cpu->block;
 
-    if (next->length != 1 || next->last->is.branches ||
-        next->pc - block->pc >= block->last->pc - block->pc)
+    if (next->length != 1 || next->ending.branches ||
+        next->pc - block->pc >= block->ending.pc - block->pc)
         return false;
 
     const struct site *site = cut_run(cpu, next->pc);
@@ -169,10 +183,10 @@ static bool restarts(struct cpu *cpu, const struct block *next)
 }
 
 /* A software interrupt is a far branch, and no more. */
-static void enter_handler(struct cpu *cpu, const struct block *handler)
+COLD static void enter_handler(struct cpu *cpu, const struct block *handler)
 {
     struct interruption cause = arch->interruption(handler->vector);
-    const struct site *last = cpu->block ? cpu->block->last : NULL;
+    const struct site *last = cpu->block ? &cpu->block->sites[cpu->block->length - 1] : NULL;
 
     if (last && last->is.interrupts && cause.pc == last->pc + last->size) {
         finish_block(cpu, handler->pc);
@@ -183,7 +197,7 @@ static void enter_handler(struct cpu *cpu, const struct block *handler)
     core_interrupt(cpu->core, cause.external);
 }
 
-static const struct walk *walk_to(struct cpu *cpu, uint64_t address)
+static HOT const struct walk *walk_to(struct cpu *cpu, uint64_t address)
 {
     uint64_t tag = (address >> FRAME_BITS) + 1;
     struct walk *walk = &cpu->walks[tag % COUNT(cpu->walks)];
@@ -201,7 +215,7 @@ static const struct walk *walk_to(struct cpu *cpu, uint64_t address)
  * Fills in where an access goes. There is no page if a hint names none, or if the access itself
  * unmapped it and went through a stale TLB entry.
  */
-static bool locate(struct cpu *cpu, struct access *access, uint64_t address)
+static HOT bool locate(struct cpu *cpu, struct access *access, uint64_t address)
 {
     const struct walk *walk = walk_to(cpu, address);
 
@@ -217,24 +231,29 @@ static bool locate(struct cpu *cpu, struct access *access, uint64_t address)
     return true;
 }
 
+COLD static bool fetch_lines(struct cpu *cpu, struct block *block)
+{
+    struct fetched *fetched = &block->fetched[cpu->index];
+    struct access line = {.agent = AGENT_CODE};
+    bool from_op_cache = true;
+
+    fetched->epoch = cpu->core->caches.code_epoch;
+    for (uint64_t i = 0; i < block->line_count; i++)
+        if (locate(cpu, &line, (block->pc / LINE_BYTES + i) * LINE_BYTES))
+            from_op_cache &= core_fetch(cpu->core, &line);
+    fetched->size = line.size;
+    return from_op_cache;
+}
+
 /* While no line of code has left the core, those that hit last time hit again. */
 static void fetch(struct cpu *cpu, struct block *block)
 {
-    struct fetched *fetched = &block->fetched[cpu->index];
-    bool from_op_cache = true;
+    const struct fetched *fetched = &block->fetched[cpu->index];
+    bool unchanged = fetched->epoch == cpu->core->caches.code_epoch;
 
-    if (fetched->epoch == cpu->core->caches.code_epoch) {
+    if (unchanged)
         core_refetch(cpu->core, block->line_count, fetched->size);
-    } else {
-        struct access line = {.agent = AGENT_CODE};
-
-        fetched->epoch = cpu->core->caches.code_epoch;
-        for (uint64_t i = 0; i < block->line_count; i++)
-            if (locate(cpu, &line, (block->pc / LINE_BYTES + i) * LINE_BYTES))
-                from_op_cache &= core_fetch(cpu->core, &line);
-        fetched->size = line.size;
-    }
-    core_deliver(cpu->core, from_op_cache);
+    core_deliver(cpu->core, unchanged || fetch_lines(cpu, block));
 }
 
 static void on_block(unsigned index, void *data)
@@ -252,12 +271,12 @@ static void on_block(unsigned index, void *data)
     cpu->access_site = NULL;
     cpu->core->now = &cpu->core->tallies[block->mode];
     fetch(cpu, block);
-    if (!block->sites[0].is.trap)
-        start_run(cpu, block->sites[0].run);
+    if (block->first_length)
+        start_run(cpu, block->first_run, block->first_length);
 }
 
-static void follow_access(struct cpu *cpu, const struct site *site, enum agent agent,
-                          uint64_t address, unsigned bytes)
+COLD static void follow_access(struct cpu *cpu, const struct site *site, enum agent agent,
+                               uint64_t address, unsigned bytes)
 {
     bool same_site = cpu->access_site == site;
     bool continues = same_site && cpu->access_agent == agent && cpu->access_end == address;
@@ -267,7 +286,7 @@ static void follow_access(struct cpu *cpu, const struct site *site, enum agent a
         .pc = site->pc,
         .bytes = bytes,
         .to_end = site->to_end,
-        .streams = site->is.use == USE_STREAM,
+        .streams = site->streams,
         .modifies = same_site && cpu->access_agent != agent && cpu->access_start == address,
     };
 
@@ -292,10 +311,33 @@ static void follow_access(struct cpu *cpu, const struct site *site, enum agent a
         core_split(cpu->core, &access);
 }
 
+/* What follow_access does for the aligned first access of an instruction, which most are. */
+static HOT void follow_plain_access(struct cpu *cpu, const struct site *site, enum agent agent,
+                                    uint64_t address, unsigned bytes)
+{
+    struct access access = {.agent = agent, .pc = site->pc, .bytes = bytes, .to_end = site->to_end};
+
+    cpu->access_site = site;
+    cpu->access_agent = agent;
+    cpu->access_start = address;
+    cpu->access_end = address + bytes;
+    if (locate(cpu, &access, address))
+        core_access(cpu->core, &access);
+}
+
 static void on_access(unsigned index, uint32_t info, uint64_t address, void *data)
 {
-    follow_access(&cpus[index], data, qemu_plugin_mem_is_store(info) ? AGENT_STORE : AGENT_LOAD,
-                  address, 1U << qemu_plugin_mem_size_shift(info));
+    struct cpu *cpu = &cpus[index];
+    const struct site *site = data;
+    bool store = qemu_plugin_mem_is_store(info);
+    unsigned bytes = 1U << qemu_plugin_mem_size_shift(info);
+
+    if (cpu->access_site == site || cpu->repeats_load || site->streams || (address & (bytes - 1)))
+        follow_access(cpu, site, store ? AGENT_STORE : AGENT_LOAD, address, bytes);
+    else if (store)
+        follow_plain_access(cpu, site, AGENT_STORE, address, bytes);
+    else
+        follow_plain_access(cpu, site, AGENT_LOAD, address, bytes);
 }
 
 /* The first part stands for the whole. */
@@ -389,9 +431,9 @@ static void on_trap(unsigned index, void *data)
     enum trap_result result = arch->trap(index, site->is.trap);
 
     if (result == TRAP_PASS) {
-        start_run(cpu, site->run);
+        start_run(cpu, site->run, 1);
         if (!site->is_last && !site[1].is.trap)
-            start_run(cpu, site[1].run);
+            start_run(cpu, site[1].run, site[1].to_end);
         return;
     }
     cpu->block = NULL;
@@ -449,13 +491,13 @@ static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
 
     size_t length = qemu_plugin_tb_n_insns(tb);
     struct block *block = allocate(1, sizeof(*block) + length * sizeof(block->sites[0]));
+    struct site *last = &block->sites[length - 1];
 
     block->pc = qemu_plugin_tb_vaddr(tb);
-    block->length = (int)length;
+    block->length = (int16_t)length;
     block->mode = arch->mode();
-    block->vector = arch->vector_at ? arch->vector_at(block->pc) : -1;
-    block->last = &block->sites[length - 1];
-    block->last->is_last = true;
+    block->vector = (int16_t)(arch->vector_at ? arch->vector_at(block->pc) : -1);
+    last->is_last = true;
     for (size_t i = length; i-- > 0;) {
         struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
         struct site *site = &block->sites[i];
@@ -464,12 +506,19 @@ static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
         site->size = (unsigned)qemu_plugin_insn_size(insn);
         site->is = arch->decode(qemu_plugin_insn_data(insn), site->size);
         site->to_end = site->is_last || site->is.trap || site[1].is.trap ? 1 : site[1].to_end + 1;
+        site->streams = site->is.use == USE_STREAM;
         watch(insn, site);
     }
-    for (struct site *site = block->sites; site <= block->last; site += site->to_end)
+    for (struct site *site = block->sites; site <= last; site += site->to_end)
         site->run = new_run(site, site->to_end);
-    block->line_count = (unsigned)((block->last->pc + block->last->size - 1) / LINE_BYTES -
-                                   block->pc / LINE_BYTES + 1);
+    block->first_run = block->sites[0].run;
+    block->first_length = (int16_t)(block->sites[0].is.trap ? 0 : block->sites[0].to_end);
+    block->ending =
+        (struct ending){last->pc,           (uint8_t)last->size,
+                        last->is.kind,      last->is.branches,
+                        last->is.to_itself, last->is.kind == BRANCH_TAKEN || last->is.conditional};
+    block->line_count =
+        (uint8_t)((last->pc + last->size - 1) / LINE_BYTES - block->pc / LINE_BYTES + 1);
     qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, block);
 }
 

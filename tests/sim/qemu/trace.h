@@ -46,7 +46,7 @@ struct instruction {
     /* If not 0, QEMU makes its access of so many bytes in parts, the highest first. */
     uint8_t descending_bytes;
 
-    /* It may meet a denormal number in these vector registers, or in `operand` if it loads. */
+    /* It may meet a denormal number in these registers, or in `operand` if it loads. */
     bool may_assist;
     uint8_t left_input, right_input;
 };

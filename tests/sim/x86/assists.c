@@ -1,12 +1,14 @@
 /*
- * Which SSE and AVX instructions need microcode: those that multiply, divide or take the root of a
- * denormal number, and products and quotients that are denormal. Sums need none.
+ * Which instructions need microcode: any x87 arithmetic on a denormal register, and SSE and AVX
+ * ones that multiply, divide or take the root of a denormal, or give one as a product or quotient.
  */
 #include "qemu/guest.h"
 #include "x86/encoding.h"
 
 #include <float.h>
 #include <string.h>
+
+#define EXTENDED_EXPONENT BITS(14, 0)
 
 #define MXCSR_DAZ BIT(6)
 #define MXCSR_FTZ BIT(15)
@@ -31,7 +33,14 @@ static bool is_denormal(long double value, bool doubles)
     return size > 0 && size < (doubles ? DBL_MIN : FLT_MIN);
 }
 
-bool x86_needs_assist(const struct instruction *is, const void *memory)
+static bool is_denormal_on_stack(unsigned number)
+{
+    const uint64_t *words = guest_x86_stack(number);
+
+    return words[0] && !(words[1] & EXTENDED_EXPONENT);
+}
+
+static bool vector_needs_assist(const struct instruction *is, const void *memory)
 {
     const struct work *work = &is->work;
     const void *left = guest_x86_vector(is->left_input);
@@ -52,4 +61,11 @@ bool x86_needs_assist(const struct instruction *is, const void *memory)
     if (input)
         return !(guest_register(REG_MXCSR) & MXCSR_DAZ);
     return output && !(guest_register(REG_MXCSR) & MXCSR_FTZ);
+}
+
+bool x86_needs_assist(const struct instruction *is, const void *memory)
+{
+    if (is->work.format == FORMAT_EXTENDED)
+        return is_denormal_on_stack(0) || is_denormal_on_stack(is->right_input);
+    return vector_needs_assist(is, memory);
 }

@@ -66,6 +66,14 @@ static void add_mtrrs(struct cpu *cpu)
     }
 }
 
+static void program(struct cpu *cpu)
+{
+    cpu->machine->vendor->program(cpu);
+    cpu->core.counting = false;
+    for (unsigned i = 0; i < MAX_COUNTERS; i++)
+        cpu->core.counting |= cpu->counters[i].selection.modes != 0;
+}
+
 void cpu_reset(struct cpu *cpu, struct lru *l3, uint64_t seed)
 {
     const struct core_type *type = cpu->type;
@@ -94,7 +102,7 @@ void cpu_reset(struct cpu *cpu, struct lru *l3, uint64_t seed)
     msr_add_list(cpu, type->msrs);
     cpu->machine->vendor->reset(cpu);
     add_mtrrs(cpu);
-    cpu->machine->vendor->program(cpu);
+    program(cpu);
 }
 
 static void settle(struct cpu *cpu)
@@ -139,7 +147,7 @@ enum trap_result cpu_wrmsr(struct cpu *cpu, uint32_t address, uint64_t value)
         values[i] = cpu->counters[i].value;
     if (!cpu->machine->vendor->write(cpu, address, value))
         return TRAP_FAULT;
-    cpu->machine->vendor->program(cpu);
+    program(cpu);
 
     for (unsigned i = 0; i < MAX_COUNTERS; i++)
         if ((cpu->firmware_counters & BIT(i)) &&

@@ -36,6 +36,7 @@ struct cpu {
     struct counter counters[MAX_COUNTERS]; /* one that the part lacks has no width */
     uint64_t controls[MAX_COUNTERS];       /* every bit that steers each counter */
     uint64_t found_values[MAX_COUNTERS];
+    uint64_t msr_accesses; /* RDPMC too */
     unsigned index;
     unsigned firmware_counters; /* a bit for each that the kit must leave alone */
 };

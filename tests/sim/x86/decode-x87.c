@@ -51,5 +51,7 @@ bool decode_x87(const struct encoding *code, struct instruction *is)
         .stores = stores,
         .address_reads = code->address_registers,
     };
+    is->may_assist = is->work.op <= FLOAT_SQRT;
+    is->right_input = code->in_memory || is->work.op == FLOAT_SQRT ? 0 : code->rm % 8;
     return true;
 }

@@ -7,6 +7,8 @@
 #include "x86/cpu.h"
 #include "x86/isa.h"
 
+#include <inttypes.h>
+
 #define VECTOR_GP 13
 #define CR4_PCE   BIT(8)
 
@@ -64,6 +66,7 @@ static enum trap_result on_trap(unsigned index, int trap)
         return emulate_cpuid(cpu);
     if (x86_mode() == MODE_USER && !(trap == X86_RDPMC && (guest_register(REG_CR4) & CR4_PCE)))
         return TRAP_FAULT;
+    cpu->msr_accesses += trap == X86_RDMSR || trap == X86_WRMSR || trap == X86_RDPMC;
     switch (trap) {
     case X86_WRMSR:
         return cpu_wrmsr(cpu, low_half(REG_RCX), guest_register(REG_RDX) << 32 | low_half(REG_RAX));
@@ -105,8 +108,11 @@ static void on_power_off(uint64_t id, void *data)
 {
     (void)id;
     (void)data;
-    for (unsigned i = 0; i < cpu_count; i++)
+    for (unsigned i = 0; i < cpu_count; i++) {
         cpu_audit(&cpus[i]);
+        report("work", "%" PRIu64 " %" PRIu64 " %" PRIu64, cpus[i].core.retired,
+               cpus[i].core.caches.memory_reads, cpus[i].msr_accesses);
+    }
     uncore_audit();
     report("ended", "after checking %u CPUs", cpu_count);
 }

@@ -35,6 +35,10 @@ relation r "2 * A - cycles:u <= cpu/event=1/ + 0.5" within=5%
 cache l3 size=8M line=64 ways=8 victim default
 tlb all loads=4 stores=0 second=64
 """
+METRICS = rb"""metric a "d_ratio(cpu@branches\,cmask\=1@k, b) if #SMT_on | 0 else -1.5e-3 % 2"
+metric b "max(branch-misses / c, 0) * (TSC < duration_time ^ NaN)" scale=100% share groups=g,h
+metric c "min(source_count(cycles), .5) + 1e200 * cycles - (a if has_event(x) & 1 else 2)"
+"""
 
 
 def device_tree():
@@ -58,6 +62,8 @@ SEEDS = {
     "tables": [bytes([model]) + TABLE for model in range(0, 48, 3)],
     "test_lines": [bytes([model]) + lines for model in (0, 21)
                    for lines in (TESTS, *TESTS.splitlines())],
+    "metrics": [bytes([model]) + lines for model in (0, 21)
+                for lines in (METRICS, *METRICS.splitlines())],
     "configs": [bytes([model]) + b"C0.00.CMSK=1.INV A # b\r\nB7.01.CTR=0.MSR_RSP0=0x1 B\n"
                 for model in range(0, 48, 3)],
     "load_options": ["pmukit.efi info".encode("utf-16-le"),

@@ -1,0 +1,76 @@
+"""`stat -M` on the simulated machines."""
+
+import pytest
+from support import boot
+
+LINES = [
+    'metric per-branch "instructions / branches" groups=mine',
+    'metric taken "BR_INST_RETIRED.NEAR_TAKEN / branches" scale=100% groups=mine',
+    'metric wide "r01c4 + r02c4 + r08c4 + r10c4 + r20c4 + r40c4 + r81d0 + r82d0 + r00c5"',
+    'metric channels "source_count(UNC_M_CAS_COUNT.RD) / #num_packages"',
+    'metric lines "UNC_M_CAS_COUNT.RD / MEM_INST_RETIRED.ALL_LOADS"',
+]
+GLOB = "stat -e instructions -M mine branch-*taken samples=1"
+WIDE = "stat -M wide,taken branch-not-taken samples=1"
+BOXES = "stat -M channels,lines cache-memory prefetch=0"
+SIZES = "stat -e instructions *-l1 pages=2 size=4K samples=1 iterations=64"
+TOP_DOWN = "stat -M TopdownL1,TopdownL2 {} samples=1"
+BOUND_BY = {"cache-memory": "backend_bound", "branch-random": "bad_speculation"}
+TOP_DOWNS = [TOP_DOWN.format(benchmark) for benchmark in BOUND_BY]
+
+
+@pytest.fixture(scope="module")
+def skx():
+    return boot("skx", *LINES, GLOB, WIDE, BOXES, SIZES, *TOP_DOWNS)
+
+
+def test_each_benchmark_of_a_glob_gets_counts_metrics_and_time(skx):
+    stat = skx[GLOB]
+    benchmarks = [time["benchmark"] for time in stat.of("time")]
+    assert stat.status == 0 and {"branch-taken", "branch-not-taken"} <= set(benchmarks)
+    for name in benchmarks:
+        instructions, branches, taken = (
+            stat.one("count", benchmark=name, event=event)
+            for event in ("instructions", "branches", "BR_INST_RETIRED.NEAR_TAKEN"))
+        assert [(metric["value"], metric["grade"], metric["one_pass"])
+                for metric in stat.of("metric", benchmark=name)] == [
+            (pytest.approx(instructions["value"] / branches["value"]), "claim", True),
+            (pytest.approx(100 * taken["value"] / branches["value"]), "claim", True)]
+        seconds = stat.one("time", benchmark=name)["seconds"]
+        # The simulator's clock is the host's, whose noise may hide so short a run.
+        assert instructions["per_second"] == (
+            seconds and pytest.approx(instructions["value"] / seconds))
+    assert stat.one("metric", name="taken", benchmark="branch-taken")["value"] == 100
+
+
+def test_a_metric_that_no_pass_holds_says_so(skx):
+    stat = skx[WIDE]
+    wide = stat.one("metric", name="wide")
+    assert not wide["one_pass"] and stat.one("metric", name="taken")["one_pass"]
+    codes = {int(word[1:], 16) for word in LINES[2].split('"')[1].split(" + ")}
+    assert wide["value"] == sum(count["value"] for count in stat.of("count")
+                                if int(count["code"], 16) in codes) > 0
+
+
+def test_the_boxes_of_all_sockets_are_added_up(skx):
+    stat = skx[BOXES]
+    assert stat.one("metric", name="channels")["value"] == 6
+    assert stat.one("metric", name="lines")["value"] == pytest.approx(1.1, abs=0.15)
+
+
+def test_a_size_goes_to_the_benchmarks_that_take_it(skx):
+    assert skx[SIZES].status == 0
+    assert {"cache-l1", "dtlb-load-4k-l1"} <= {time["benchmark"] for time in skx[SIZES].of("time")}
+
+
+@pytest.mark.parametrize("machine", ["skx", "icx", "zen4"])
+def test_top_down_shares_out_the_slots_and_finds_the_bottleneck(machine, request):
+    run = request.getfixturevalue("skx") if machine == "skx" else boot(machine, *TOP_DOWNS)
+    for benchmark, cause in BOUND_BY.items():
+        shares = {metric["name"].removeprefix("tma_"): metric["value"]
+                  for metric in run[TOP_DOWN.format(benchmark)].of("metric")}
+        assert all(-1 <= share <= 101 for share in shares.values()), shares
+        first = {name: shares.pop(name)
+                 for name in ("frontend_bound", "bad_speculation", "backend_bound", "retiring")}
+        assert max(first, key=first.get) == cause
+        assert [sum(first.values()), sum(shares.values())] == pytest.approx([100, 100], abs=1)

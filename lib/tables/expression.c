@@ -47,10 +47,13 @@ static bool expected(struct reader *reader, const char *what)
                             : format(reader->arena, "expected %s at the end", what));
 }
 
+/* Text that is copied from a web page has no-break spaces. */
 static char peek(struct reader *reader)
 {
-    while (*reader->next == ' ' || *reader->next == '\t')
-        reader->next++;
+    for (const char *rest = reader->next; rest;) {
+        reader->next = rest;
+        rest = *rest == ' ' || *rest == '\t' ? rest + 1 : text_after(rest, "\u00a0");
+    }
     return *reader->next;
 }
 

@@ -40,7 +40,7 @@ def test_the_operators_are_perfs(stat):
         "1 - 3 * (1 / 3)": 0, "1e-9 * 2E+3": 2e-6, "1e200 * 1e50": 1e250,
         "has_event(no.such)": 0, "5 if 1 else no.such / #no_such": 5, "0 & no.such": 0,
         "1 / 0": None, "0 / 0": None, "5 % 0.5": None, "max(NaN, 1)": None, "1e200 * 1e200": None,
-        "1 if TSC > 0 else 1 / 0": 1, "#SMT_on + #core_wide": 1,
+        "1 if TSC > 0 else 1 / 0": 1, "#SMT_on + #core_wide": 1, "1\u00a0+\t1": 2,
     }
     assert dict(zip(cases, values(stat, cases))) == cases
 
@@ -185,8 +185,7 @@ def test_a_circle_is_a_mistake_at_its_line(stat):
 
 
 def test_lint_finds_what_only_a_model_can_show(with_table):
-    command = with_table('metric a "cycels"\nmetric b "b"\nmetric c "1"\nmetric c "cycles"', "lint",
-                         "my.tbl")
+    command = with_table('metric a "cycels"\nmetric b "b"\nmetric c "1"\nmetric c "cycles"', "lint")
     assert command.status == 1
     assert sorted(error["line"] for error in command.of("error")) in ([1, 2, 3], [1, 2, 4])
     assert "did you mean 'cycles'" in command.said("error")

@@ -3,11 +3,12 @@
 import re
 
 MAX_NESTING = 32
+MAX_NUMBER = 1e299
 FUNCTIONS = {"min": 2, "max": 2, "d_ratio": 2}
 FUNCTIONS_OF_EVENTS = {"has_event", "source_count"}
 INFIXES = set("|^&<>+-*/%")
 
-NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?(?![\w.:@?])"
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.:@?])"
 NAME = r"(?:\\.|[\w.:?]|@(?:\\.|[^@\\ ])*@)+"
 TOKEN = re.compile(rf"{NUMBER}|#?{NAME}|\S", re.ASCII)
 
@@ -45,6 +46,8 @@ class Checker:
             self.require(")")
         else:
             word = self.word()
+            if re.fullmatch(NUMBER, word) and float(word) > MAX_NUMBER:
+                raise Malformed
             if self.accept("("):
                 self.arguments(word, depth + 1)
 

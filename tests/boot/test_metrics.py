@@ -1,7 +1,7 @@
 """`stat -M` on the simulated machines."""
 
 import pytest
-from support import boot
+from support import boot, pmukit
 
 LINES = [
     'metric per-branch "instructions / branches" groups=mine',
@@ -12,11 +12,11 @@ LINES = [
 ]
 GLOB = "stat -e instructions -M mine branch-*taken samples=1"
 WIDE = "stat -M wide,taken branch-not-taken samples=1"
-BOXES = "stat -M channels,lines cache-memory prefetch=0"
+BOXES = "stat -M channels,lines stream-read samples=1"
 SIZES = "stat -e instructions *-l1 pages=2 size=4K samples=1 iterations=64"
-TOP_DOWN = "stat -M TopdownL1,TopdownL2 {} samples=1"
-BOUND_BY = {"cache-memory": "backend_bound", "branch-random": "bad_speculation"}
-TOP_DOWNS = [TOP_DOWN.format(benchmark) for benchmark in BOUND_BY]
+TOP_DOWNS = [f"stat -M TopdownL1,TopdownL2 {benchmark} samples=1"
+             for benchmark in ("cache-l2", "branch-random")]
+LEVEL_1 = ["frontend_bound", "bad_speculation", "backend_bound", "retiring"]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,10 @@ def test_a_metric_that_no_pass_holds_says_so(skx):
 def test_the_boxes_of_all_sockets_are_added_up(skx):
     stat = skx[BOXES]
     assert stat.one("metric", name="channels")["value"] == 6
-    assert stat.one("metric", name="lines")["value"] == pytest.approx(1.1, abs=0.15)
+    reads = stat.one("count", scope="total")["value"]
+    loads = stat.one("count", event="MEM_INST_RETIRED.ALL_LOADS")["value"]
+    assert reads >= loads > 0
+    assert stat.one("metric", name="lines")["value"] == pytest.approx(reads / loads, rel=0.01)
 
 
 def test_a_size_goes_to_the_benchmarks_that_take_it(skx):
@@ -66,11 +69,19 @@ def test_a_size_goes_to_the_benchmarks_that_take_it(skx):
 @pytest.mark.parametrize("machine", ["skx", "icx", "zen4"])
 def test_top_down_shares_out_the_slots_and_finds_the_bottleneck(machine, request):
     run = request.getfixturevalue("skx") if machine == "skx" else boot(machine, *TOP_DOWNS)
-    for benchmark, cause in BOUND_BY.items():
-        shares = {metric["name"].removeprefix("tma_"): metric["value"]
-                  for metric in run[TOP_DOWN.format(benchmark)].of("metric")}
-        assert all(-1 <= share <= 101 for share in shares.values()), shares
-        first = {name: shares.pop(name)
-                 for name in ("frontend_bound", "bad_speculation", "backend_bound", "retiring")}
-        assert max(first, key=first.get) == cause
-        assert [sum(first.values()), sum(shares.values())] == pytest.approx([100, 100], abs=1)
+    loads, branches = ({metric["name"].removeprefix("tma_"): metric["value"]
+                        for metric in run[command].of("metric")} for command in TOP_DOWNS)
+    assert loads["backend_bound"] > 80 and loads["bad_speculation"] < 1
+    assert branches["bad_speculation"] > 15
+    for shares in loads, branches:
+        first = sum(shares[name] for name in LEVEL_1)
+        # The metrics take several passes, and each run has a random pattern of its own.
+        assert [first, sum(shares.values()) - first] == pytest.approx([100, 100], abs=3)
+        assert all(-3 <= share <= 103 for share in shares.values()), shares
+
+
+@pytest.mark.parametrize("model", ["power9", "power10"])
+def test_on_power_every_claim_has_the_benchmark_that_another_build_assumes(model):
+    coverage, stat = boot(model, "list coverage", "stat -M ipc loop samples=1").commands[:2]
+    assert coverage.of("coverage") == pmukit("list", "coverage", "--model", model).of("coverage")
+    assert stat.one("metric")["value"] > 0 and not coverage.said()

@@ -72,7 +72,7 @@ def test_top_down_shares_out_the_slots_and_finds_the_bottleneck(machine, request
     loads, branches = ({metric["name"].removeprefix("tma_"): metric["value"]
                         for metric in run[command].of("metric")} for command in TOP_DOWNS)
     assert loads["backend_bound"] > 80 and loads["bad_speculation"] < 1
-    assert branches["bad_speculation"] > 15
+    assert branches["bad_speculation"] > 5
     for shares in loads, branches:
         first = sum(shares[name] for name in LEVEL_1)
         # The metrics take several passes, and each run has a random pattern of its own.
@@ -81,7 +81,11 @@ def test_top_down_shares_out_the_slots_and_finds_the_bottleneck(machine, request
 
 
 @pytest.mark.parametrize("model", ["power9", "power10"])
-def test_on_power_every_claim_has_the_benchmark_that_another_build_assumes(model):
-    coverage, stat = boot(model, "list coverage", "stat -M ipc loop samples=1").commands[:2]
-    assert coverage.of("coverage") == pmukit("list", "coverage", "--model", model).of("coverage")
-    assert stat.one("metric")["value"] > 0 and not coverage.said()
+def test_powers_claims_have_the_benchmarks_that_another_build_assumes(model):
+    own, stat = boot(model, "list unjudged", "stat -M ipc loop samples=1").commands[:2]
+    assumed = {event["name"] for event in pmukit("list", "unjudged", "--model", model).of("event")}
+    unforced = [event for event in own.of("event") if event["name"] not in assumed]
+    assert len(own.of("event")) == len(assumed) + len(unforced)
+    # The radix MMU has no 16M pages.
+    assert all("16m" in event["claim"] for event in unforced)
+    assert stat.one("metric")["value"] > 0

@@ -21,7 +21,8 @@ struct fitter {
 struct fit {
     struct sum sum;
     bool too_much;    /* somewhere it is more than the event counted */
-    size_t explained; /* benchmarks that move the event, and force just as much of the sum */
+    size_t bounded;   /* benchmarks that move the event, and give the sum bounds that hold it */
+    size_t explained; /* those of them that force the sum */
     rate_t shortfall; /* by which the event counted more, up to CLEAR_SHORTFALL */
     size_t worst; /* the benchmark where it is too much, or else the first where it is that short */
 };
@@ -54,7 +55,10 @@ static struct fit try_sum(const struct fitter *fitter, struct sum sum)
         rate_t shortfall =
             closed ? MIN(slope->value - STILL - bounds.allowed.high, CLEAR_SHORTFALL) : 0;
         fit.too_much = slope->value + STILL < bounds.allowed.low;
-        fit.explained += closed && shortfall <= 0 && bounds.ideal.low && slope->value > STILL;
+        if (closed && shortfall <= 0 && slope->value > STILL) {
+            fit.bounded++;
+            fit.explained += !!bounds.ideal.low;
+        }
         fit.worst = fit.too_much || shortfall > fit.shortfall ? i : fit.worst;
         fit.shortfall = MAX(fit.shortfall, shortfall);
     }
@@ -129,7 +133,7 @@ static struct fit extend(const struct fitter *fitter, struct fit from)
     return best;
 }
 
-/* A sum that no benchmark contradicts. Most of those that move the event must state it too. */
+/* A sum that no benchmark contradicts. Most of those that move the event must bound it. */
 static struct sum find_sum(struct arena *arena, const struct survey *survey, const struct row *row,
                            size_t moves)
 {
@@ -141,7 +145,7 @@ static struct sum find_sum(struct arena *arena, const struct survey *survey, con
         before = fit.explained;
         fit = extend(&fitter, fit);
     }
-    return !fit.shortfall && 2 * fit.explained > moves ? fit.sum : (struct sum){0};
+    return !fit.shortfall && 2 * fit.bounded > moves ? fit.sum : (struct sum){0};
 }
 
 static const char *describe_peaks(struct arena *arena, const struct signature *signature)

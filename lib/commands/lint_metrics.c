@@ -4,7 +4,8 @@
 
 void lint_metrics(struct arena *arena, const struct target *target, unsigned first_source)
 {
-    struct formula_book *book = formula_book_open(arena, target);
+    bool any = !first_source || target->table.metrics.list.count;
+    struct formula_book *book = any ? formula_book_open(arena, target) : NULL;
 
     if (!book)
         return;

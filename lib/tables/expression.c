@@ -50,11 +50,13 @@ static bool expected(struct reader *reader, const char *what)
 /* Text that is copied from a web page has no-break spaces. */
 static char peek(struct reader *reader)
 {
-    for (const char *rest = reader->next; rest;) {
-        reader->next = rest;
-        rest = *rest == ' ' || *rest == '\t' ? rest + 1 : text_after(rest, "\u00a0");
+    for (;;) {
+        const char *rest = text_after(reader->next, "\u00a0");
+
+        if (!rest && *reader->next != ' ' && *reader->next != '\t')
+            return *reader->next;
+        reader->next = rest ? rest : reader->next + 1;
     }
-    return *reader->next;
 }
 
 static bool accept(struct reader *reader, char sign)

@@ -15,7 +15,7 @@ static void put(struct arena *arena, struct metrics *metrics, const struct metri
 {
     size_t position = index_find(&metrics->index, metric->name);
 
-    if (position != NOT_FOUND) {
+    if (metrics->list.at && position != NOT_FOUND) {
         metrics->list.at[position] = *metric;
         return;
     }

@@ -205,4 +205,5 @@ def test_the_kit_reads_every_expression_of_the_catalogue(model):
 def test_top_down_has_both_levels(model):
     for level, least in (1, 4), (2, 8):
         parts = pmukit("list", "metrics", f"TopdownL{level}", "--model", model).of("formula")
-        assert len(parts) >= least and all(part["events"] and part["scale"] == 100 for part in parts)
+        assert len(parts) >= least
+        assert all(part["events"] and part["scale"] == 100 for part in parts)

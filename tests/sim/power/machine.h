@@ -4,11 +4,14 @@
 #include "model/core.h"
 #include "power/events.h"
 
+/* Its place among the arrays of a shape. */
+#define SHARED_TLB 1
+
 struct machine {
     const char *name;
     const char *processor; /* as the device tree calls it */
-    enum part part;
     struct core_shape shape;
+    enum part part;
     bool wide_combine; /* MMCR1 has two combine bits for each PMC */
     bool has_mmcr3;
     bool dead_pmc5;

@@ -31,8 +31,8 @@
     .walker_skips_l1 = true, \
     .tlbs = { \
         {1, DEMAND, ANY_POWER_SIZE, erat_entries, erat_entries}, \
+        [SHARED_TLB] = {2, DEMAND | CODE_READS, ANY_POWER_SIZE, tlb_entries, 4}, \
         {1, CODE_READS, ANY_POWER_SIZE, 64, 64}, \
-        {2, DEMAND | CODE_READS, ANY_POWER_SIZE, tlb_entries, 4}, \
     }, \
     .return_depth = 32, \
     .pipeline = &(its_pipeline), \

@@ -46,7 +46,7 @@ static uint32_t add_cache(void *tree, const char *name, struct cache_shape shape
 
 static void describe_cpu(void *tree, const struct machine *machine, uint32_t l2)
 {
-    const struct tlb_shape *tlb = &machine->shape.tlbs[1];
+    const struct tlb_shape *tlb = &machine->shape.tlbs[SHARED_TLB];
     struct cache_shape code = machine->shape.code_cache;
     int node = cpu_node(tree), length;
     char name[32];

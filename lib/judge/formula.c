@@ -235,8 +235,15 @@ static void add_input(struct formula_book *book, struct entry *entry, struct inp
     struct formula *formula = &entry->formula;
     struct shared_input *shared = book->inputs.at[input->number];
 
-    if (shared->listed_by == entry)
+    if (shared->listed_by == entry || formula->obstacle)
         return;
+    if (formula->inputs.count == LIMIT_OWN_INPUTS) {
+        refuse(entry,
+               format(book->arena, "it needs more events than the limit of %d", LIMIT_OWN_INPUTS));
+        formula->inputs.count = 0;
+        formula->weakest = NULL;
+        return;
+    }
     shared->listed_by = entry;
     vec_push(book->arena, &formula->inputs, input);
     if (input->kind == INPUT_EVENT && (!formula->weakest || input->grade < formula->weakest->grade))

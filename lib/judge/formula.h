@@ -6,7 +6,8 @@
 
 #define LIMIT_INPUTS     4096  /* different events, in the formulas of one command */
 #define LIMIT_REFERENCES 255   /* other metrics that one needs, however indirectly */
-#define LIMIT_NODES      16384 /* in it and those */
+#define LIMIT_OWN_INPUTS 256   /* in it and those */
+#define LIMIT_NODES      16384 /* likewise */
 
 /* A value, or why there is none. */
 struct outcome {

@@ -178,6 +178,13 @@ def test_references_are_shared_up_to_their_limit(stat):
     assert "limit of 16384" in stat([f'metric m "{"1+" * 8192}1"'], "m").said("error")
 
 
+def test_a_metric_has_a_limit_of_events(with_table):
+    def unsupported(events):
+        text = "+".join(f"r{number % 256:x}c{4 + number // 256}" for number in range(events))
+        return formula(with_table, f'metric m "{text}"')["unsupported"]
+    assert unsupported(256) is None and "limit of 256" in unsupported(257)
+
+
 def test_a_circle_is_a_mistake_at_its_line(stat):
     lines = ['metric m0 "1" groups=g', 'metric m1 "m2" groups=g', 'metric m2 "1 + m1"']
     error = stat(lines, "g").one("error", file="my.tbl", line=2, status=2)

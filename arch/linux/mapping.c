@@ -164,7 +164,7 @@ const char *arch_page_tables_hidden(void)
     return "a process cannot reach its page tables";
 }
 
-void arch_flush_translations(const struct region *region)
+void arch_flush_translations(const struct region *region, size_t pages)
 {
-    (void)region;
+    (void)region, (void)pages;
 }

@@ -164,9 +164,9 @@ static void include_kit(bool included)
         load_segment(resident_region.segment, 2);
 }
 
-static void flush(const struct mapping *region)
+static void flush(const struct mapping *region, size_t pages)
 {
-    for (size_t page = 0; page < region->pages; page++)
+    for (size_t page = 0; page < pages; page++)
         arch_flush_lines(&own_table[group_of(resident_region.segment, page * region->spacing)], 1,
                          0);
     ppc_flush_hash_tlb(processor()->tlb_sets);

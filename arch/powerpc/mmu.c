@@ -127,8 +127,8 @@ const char *arch_page_tables_hidden(void)
                                                    : obstacle;
 }
 
-void arch_flush_translations(const struct region *region)
+void arch_flush_translations(const struct region *region, size_t pages)
 {
     if (!arch_page_tables_hidden())
-        mmu->flush(region->address_space);
+        mmu->flush(region->address_space, pages);
 }

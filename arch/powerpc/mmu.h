@@ -49,7 +49,7 @@ struct mmu {
     const char *(*map)(struct arena *arena, struct mapping *mapping);
     const char *(*select)(const struct mapping *sections, const struct mapping *region);
     void (*include_kit)(bool included);
-    void (*flush)(const struct mapping *region);
+    void (*flush)(const struct mapping *region, size_t pages);
 };
 
 extern const struct mmu radix_mmu, hash_mmu;

@@ -103,9 +103,9 @@ static void include_kit(bool included)
     ppc_set_pid(included ? WITH_KIT : WITHOUT_KIT);
 }
 
-static void flush(const struct mapping *region)
+static void flush(const struct mapping *region, size_t pages)
 {
-    for (size_t page = 0; page < region->pages; page++)
+    for (size_t page = 0; page < pages; page++)
         arch_flush_lines(leaf_entry(NULL, region->radix_root, mapping_address(region, page),
                                     page_kinds[region->page].shift),
                          1, 0);

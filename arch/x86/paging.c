@@ -102,12 +102,14 @@ const char *arch_page_tables_hidden(void)
     return NULL;
 }
 
-void arch_flush_translations(const struct region *region)
+void arch_flush_translations(const struct region *region, size_t pages)
 {
-    for (size_t page = 0; page < region->pages; page++)
+    size_t spacing = MAX(region->spacing, 1), in_table = ENTRIES / spacing;
+
+    for (size_t page = 0; page < pages; page += in_table)
         arch_flush_lines(tree_entry(region->address_space,
                                     REGION_BASE + region_offset(region, page),
                                     page_kinds[region->page].shift),
-                         1, 0);
+                         MIN(in_table, pages - page), spacing * sizeof(u64));
     x86_write_control(X86_CR3, x86_control(X86_CR3));
 }

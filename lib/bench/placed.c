@@ -82,21 +82,36 @@ static void expect_sources(const struct planner *planner)
     expect(planner, benchmark->remote ? "remote-memory" : "local-memory", most, early);
 }
 
+/* One line for each iteration, or more while it contends. */
+static u64 steps_in(const struct workload *workload, size_t iterations)
+{
+    return (u64)iterations * (workload->benchmark->state == STATE_CONTENDED ? CONTENDED_STEPS : 1);
+}
+
+/* What the cursor ranges over. A short run has less, so that there is less to flush. */
+static u64 range_for(u64 steps)
+{
+    return STEP * BIT(bit_length(steps - 1));
+}
+
 static void plan(const struct planner *planner)
 {
     struct workload *workload = planner->workload;
     const struct benchmark *benchmark = workload->benchmark;
     bool contended = benchmark->state == STATE_CONTENDED;
-    u64 steps = (u64)workload->most_iterations * (contended ? CONTENDED_STEPS : 1);
+    u64 steps = steps_in(workload, workload->most_iterations);
 
-    workload->size = STEP * BIT(bit_length(steps - 1));
+    workload->size = range_for(steps);
     if (benchmark->partner && !contended && STEP * steps >= planner->cpu->caches[LEVEL_2].size)
         workload->skip.reason = "a partner's L2 cannot hold a line for each of so many iterations";
     else if (SPREAD * workload->size > SIZE_MAX / 2)
         workload->skip.reason = "there is not enough free memory";
     else
         workload->scratch_size = (size_t)(HEADER + SPREAD * workload->size);
-    if (!contended)
+    /* A guest is not told where its CPUs and its memory really are. */
+    if (*planner->cpu->hypervisor)
+        workload->expectation.builtin = false;
+    else if (!contended)
         expect_sources(planner);
 }
 
@@ -110,7 +125,7 @@ static void take_lines(void *argument)
     const struct workload *workload = argument;
     uint8_t *base = (uint8_t *)workload->scratch + HEADER;
     enum line_state state = workload->benchmark->state;
-    size_t cursor = 0, mask = (size_t)workload->size - 1;
+    size_t cursor = 0, mask = workload->registers.mask;
 
     for (size_t left = state == STATE_CONTENDED ? 0 : workload->iterations; left; left--) {
         cursor = (5 * cursor + STEP) & mask;
@@ -125,15 +140,13 @@ static void take_lines(void *argument)
 
 static void place(struct workload *workload, size_t iterations)
 {
-    struct partner *partner = workload->runner->partner;
+    size_t range = (size_t)MIN(range_for(steps_in(workload, iterations)), workload->size);
 
-    (void)iterations;
-    arch_flush_lines((uint8_t *)workload->scratch + HEADER, (size_t)(workload->size / STEP),
-                     (size_t)SPREAD * STEP);
-    if (partner)
-        partner_ask(partner);
     workload->registers = (struct run_registers){.base = workload->runner->scratch_address + HEADER,
-                                                 .mask = (uintptr_t)workload->size - 1};
+                                                 .mask = range - 1};
+    arch_flush_lines((uint8_t *)workload->scratch + HEADER, range / STEP, (size_t)SPREAD * STEP);
+    if (workload->runner->partner)
+        partner_ask(workload->runner->partner);
 }
 
 const struct layout placed_layout = {plan, build, place, take_lines, .local = true};

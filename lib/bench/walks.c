@@ -1,6 +1,6 @@
 /*
  * The cursor starts a chain through a page for each iteration, in a seeded random order. Before
- * each run the lines of the chain, and the page-table entries of their pages, are flushed.
+ * each run the lines that it will visit, and the page-table entries of their pages, are flushed.
  */
 #include "lib/base/random.h"
 #include "lib/bench/layout.h"
@@ -43,26 +43,35 @@ static void **line_of(const struct workload *workload, size_t page)
                      page * workload->line % PAGE);
 }
 
+/* The first 2^n links are in the first 2^n pages, so that a short run has few to flush. */
+static uint32_t page_at(const struct workload *workload, uint32_t position)
+{
+    uint32_t first = (uint32_t)BIT(bit_length(position)) / 2;
+    uint32_t count = MIN(first, (uint32_t)workload->region.pages - first);
+
+    return count > 1 ? first + shuffled(position - first, count, workload->seed) : position;
+}
+
 static void build(struct workload *workload)
 {
     uint32_t pages = (uint32_t)workload->region.pages;
     void *first = NULL, **link = &first;
 
     for (uint32_t i = 0; i < pages; i++)
-        link = *link = line_of(workload, shuffled(i, pages, workload->seed));
+        link = *link = line_of(workload, page_at(workload, i));
     *link = first;
-    workload->registers.cursor = (uintptr_t)first;
 }
 
 static void flush(struct workload *workload, size_t iterations)
 {
-    size_t pages = workload->region.pages, lines = PAGE / workload->line;
+    size_t pages = (size_t)MIN(workload->region.pages, BIT(bit_length(iterations - 1)));
+    size_t lines = PAGE / workload->line;
 
-    (void)iterations;
+    workload->registers.cursor = (uintptr_t)line_of(workload, 0);
     for (size_t page = 0; page < pages; page += lines)
         arch_flush_lines(line_of(workload, page), MIN(lines, pages - page),
                          SPACING * PAGE + workload->line);
-    arch_flush_translations(&workload->region);
+    arch_flush_translations(&workload->region, pages);
 }
 
 const struct layout walks_layout = {plan, build, .refresh = flush};

@@ -28,7 +28,7 @@ struct region {
      * each.
      */
     size_t window;
-    size_t spacing; /* if more than 1, the pages are this many apart; for 4K pages only */
+    size_t spacing; /* if more than 1, the pages are so many apart: a power of two, for 4K only */
     bool executable;
 
     /* Set by arch_map(). The usable part of page i starts at base + region_offset(i). */
@@ -90,5 +90,5 @@ void arch_flush_lines(const void *first, size_t count, size_t step);
 /* Makes instruction fetch see what was stored there. */
 void arch_sync_code(const void *start, size_t bytes);
 
-/* Drops the region's translations from the TLBs, and its leaf entries from the caches. */
-void arch_flush_translations(const struct region *region);
+/* Drops the region's translations from the TLBs, and its first pages' entries from the caches. */
+void arch_flush_translations(const struct region *region, size_t pages);

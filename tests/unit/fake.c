@@ -17,6 +17,7 @@ static size_t msr_count;
 
 int fake_set_up(void **state)
 {
+    fake_cpus = (struct fake_cpus){0};
     (void)state;
     console = (struct buffer){.arena = &arena};
     keys = NULL;
@@ -120,9 +121,11 @@ enum file_result platform_read_file(struct arena *into, enum file_origin origin,
 
 bool (*const platform_assemble)(struct arena *into, const char *source, struct bytes *code) = NULL;
 
+struct fake_cpus fake_cpus;
+
 unsigned platform_cpu_count(void)
 {
-    return 1;
+    return MAX(fake_cpus.count, 1);
 }
 
 unsigned platform_boot_cpu(void)
@@ -143,7 +146,9 @@ void platform_free(void *memory, size_t bytes)
 
 const char *platform_run_on(unsigned cpu, void (*work)(void *), void *argument)
 {
-    (void)cpu;
+    if (fake_cpus.disabled & BIT(cpu))
+        return "firmware has disabled it";
+    fake_cpus.current = cpu;
     work(argument);
     return NULL;
 }
@@ -170,9 +175,9 @@ const char *arch_page_tables_hidden(void)
     return NULL;
 }
 
-void arch_flush_translations(const struct region *region)
+void arch_flush_translations(const struct region *region, size_t pages)
 {
-    (void)region;
+    (void)region, (void)pages;
 }
 
 fault_t arch_try(void (*work)(void *), void *argument)

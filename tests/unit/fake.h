@@ -28,6 +28,12 @@ void check_contains(const char *text, const char *part, const char *file, int li
 /* Keys for platform_read_key(), ending with KEY_NONE. */
 void fake_keys(const int *keys);
 
+/* There is one CPU until a test says otherwise. */
+extern struct fake_cpus {
+    unsigned count, current;
+    u64 disabled;
+} fake_cpus;
+
 /* Only MSRs that were added exist. */
 struct fake_msr {
     u64 address, value;

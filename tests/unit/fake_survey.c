@@ -6,7 +6,9 @@ const struct cpu fake_skylake = {
     .features = ~0ULL,
     .page_sizes = BIT(PAGE_4K) | BIT(PAGE_2M) | BIT(PAGE_1G),
     .caches = {{32 * KIB, 64, 8}, {MIB, 64, 16}, {33 * MIB, 64, 11}},
-    .tlbs = {[PAGE_4K] = {64, 64, 1536, .fetches = 128}, [PAGE_2M] = {32, 32, 1536, .fetches = 8}, [PAGE_1G] = {4, 4, .second = 16}},
+    .tlbs = {[PAGE_4K] = {64, 64, 1536, .fetches = 128},
+             [PAGE_2M] = {32, 32, 1536, .fetches = 8},
+             [PAGE_1G] = {4, 4, .second = 16}},
 };
 
 struct sum fake_sum(const struct table *table, const char *text)

@@ -125,7 +125,13 @@ static bool enlarge(const struct survey *survey, struct workload *workload)
     return good;
 }
 
-static bool plan_anew(struct survey *survey, const row_list *rows, u64 unknown)
+/* Cycles are not asked for the sizes of the instruction TLBs. */
+static bool is_itlb(const struct benchmark *benchmark)
+{
+    return benchmark->layout == LAYOUT_TLB && benchmark->access == ACCESS_FETCH;
+}
+
+static bool plan_anew(struct survey *survey, const row_list *rows, u64 suspects, u64 unknown)
 {
     for (size_t i = 0; i < survey->workloads.count; i++) {
         struct workload *workload = &survey->workloads.at[i], old = *workload;
@@ -134,8 +140,9 @@ static bool plan_anew(struct survey *survey, const row_list *rows, u64 unknown)
             continue;
         *workload =
             slopes_plan(survey->scope.sampler, survey->arena, old.benchmark, 0, survey->method);
-        if (structure_of(old.benchmark) & unknown && old.benchmark->level == LEVEL_BEYOND &&
-            !workload->skip.reason && !enlarge(survey, workload))
+        if (structure_of(old.benchmark) & (is_itlb(old.benchmark) ? suspects : unknown) &&
+            old.benchmark->level == LEVEL_BEYOND && !workload->skip.reason &&
+            !enlarge(survey, workload))
             return false;
         vec_for_each (row, rows) {
             if ((*row)->cells[i] && (workload->size != old.size || old.skip.reason)) {
@@ -165,6 +172,6 @@ bool sizes_confirm(struct survey *survey, const row_list *judged, const row_list
         note(
             "cycles did not show every size, so the largest working sets were made %d times larger",
             LARGER);
-    return plan_anew(survey, rows, unknown) && survey_run(survey, rows, false) &&
+    return plan_anew(survey, rows, suspects, unknown) && survey_run(survey, rows, false) &&
            retake_blurred(survey, judged);
 }

@@ -1,7 +1,7 @@
 #include "arch/x86/runner/timer.h"
 
 #include "arch/x86/privileged.h"
-#include "lib/hw/frontend.h"
+#include "lib/hw/clock.h"
 
 #define IA32_APIC_BASE    0x1b
 #define IA32_TSC_DEADLINE 0x6e0
@@ -67,17 +67,7 @@ static void put(const struct timer *timer, unsigned offset, uint32_t value)
 
 void timer_prepare(void)
 {
-    if (tsc_per_ms)
-        return;
-    tsc_per_ms = ~0ULL;
-    for (unsigned i = 0; i < CALIBRATIONS; i++) {
-        u64 start = __builtin_ia32_rdtsc();
-
-        frontend_stall(1000);
-
-        u64 elapsed = __builtin_ia32_rdtsc() - start;
-        tsc_per_ms = MIN(tsc_per_ms, elapsed);
-    }
+    tsc_per_ms = clock_rate() / 1000;
 }
 
 static u64 calibrate(const struct timer *timer)

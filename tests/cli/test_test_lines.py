@@ -67,6 +67,11 @@ BENCHMARK_MISTAKES = [
     ("benchmark c hex=90 layout=cache access=fetch", "access=fetch needs 'fill'"),
     ("benchmark c hex=90 layout=cache fill=" + "90" * 65, "field 'fill': it has at most 64 bytes"),
     ("benchmark c hex=90 remote", "'remote' goes with layout=flushed"),
+    ("benchmark c like=itlb-4k fill=" + "90" * 9, "with layout=tlb it has at most 8 bytes"),
+    ("benchmark c hex=90 partner=peer", "field 'partner': it goes with layout=placed"),
+    ("benchmark c hex=90 layout=placed state=modified", "field 'state': it needs a 'partner'"),
+    ("benchmark c hex=90 layout=placed access=run", "'placed' takes access=load or store"),
+    ("benchmark c hex=90 layout=placed partner=peer remote", "'remote' does not go with"),
 ]
 
 EXPECT_MISTAKES = [

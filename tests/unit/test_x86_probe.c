@@ -143,6 +143,57 @@ static void zen_5_states_its_second_level_tlb_in_units_of_32(void **state)
     assert_int_equal(cpu.tlbs[PAGE_4K].second, 4096);
 }
 
+static void instruction_tlbs_are_read_from_each_vendors_leaves(void **state)
+{
+    const struct leaf zen4[] = {{0x80000005, 0, {0xff48ff40, 0xff48ff40, 0, 0}},
+                                {0x80000006, 0, {0x6c002200, 0x6c004200, 0, 0}},
+                                {0}};
+    const struct leaf descriptors[] = {{2, 0, {0x76036301, 0xb5, 0, 0xc30000}}, {0}};
+    const struct leaf translation[] = {{0x18, 0, {2, 0, 0, 0}},
+                                       {0x18, 1, {0, 0x80001, 32, 0x22}},
+                                       {0x18, 2, {0, 0x40001, 16, 0x24}},
+                                       {0}};
+    struct cpu amd = {.vendor = "AuthenticAMD"}, older = {.vendor = "G"}, newer = older;
+
+    (void)state;
+    leaves = zen4;
+    cpuid_geometry(&amd);
+    assert_memory_equal(&amd.tlbs[PAGE_2M], (&(struct tlb){72, 72, 3072, 64, 512}),
+                        sizeof(struct tlb));
+    leaves = descriptors;
+    cpuid_geometry(&older);
+    assert_memory_equal(&older.tlbs[PAGE_4K], (&(struct tlb){64, 64, 1536, 64, 0}),
+                        sizeof(struct tlb));
+    assert_int_equal(older.tlbs[PAGE_2M].fetches, 8);
+    leaves = translation;
+    cpuid_geometry(&newer);
+    assert_memory_equal(&newer.tlbs[PAGE_4K], (&(struct tlb){64, 64, 0, 256, 0}),
+                        sizeof(struct tlb));
+}
+
+static void a_cpu_is_located_by_the_bits_of_its_apic_id(void **state)
+{
+    /* Two threads share L2, 16 share L3, and 128 IDs make a socket. */
+    const struct leaf with_topology[] = {{0xb, 0, {1, 2, 0x100, 0x9b}},
+                                         {0xb, 1, {7, 96, 0x201, 0x9b}},
+                                         {0x8000001d, 0, {1 << 14 | 2 << 5 | 3, 0, 0, 0}},
+                                         {0x8000001d, 1, {11 << 14 | 3 << 5 | 3, 0, 0, 0}},
+                                         {0}};
+    const struct leaf without[] = {
+        {1, 0, {0, 0x43 << 24, 0, 0}}, {0x80000008, 0, {0, 0, 6 << 12, 0}}, {0}};
+    struct cpu_location where;
+
+    (void)state;
+    leaves = with_topology;
+    arch_locate(&where);
+    assert_memory_equal(&where, (&(struct cpu_location){0x9b, 1, 48, 0x4d, 0x9a, 0x90}),
+                        sizeof(where));
+    leaves = without;
+    arch_locate(&where);
+    assert_int_equal(where.socket, 1);
+    assert_int_equal(where.l3, NO_CACHE);
+}
+
 static void add_range(u64 index, u64 base, u64 size, u64 type)
 {
     fake_msr_add(0x200 + 2 * index, base | type);
@@ -187,6 +238,8 @@ int main(void)
         TEST(a_big_core_has_more_than_leaf_a_says_unless_the_small_are_off),
         TEST(version_6_takes_its_counters_from_leaf_23),
         TEST(counters_that_are_absent_or_hollow_are_no_pmu),
+        TEST(instruction_tlbs_are_read_from_each_vendors_leaves),
+        TEST(a_cpu_is_located_by_the_bits_of_its_apic_id),
         TEST(zen_5_states_its_second_level_tlb_in_units_of_32),
         TEST(a_gigabyte_with_a_hole_is_not_write_back),
     };

@@ -49,6 +49,21 @@ static void expect_partner(const struct planner *planner, rate_t least)
            (struct range){MIN(held, least), RATE_ONE}, "the partner may lose some of its lines");
 }
 
+/* The lines lie in 4K pages, which a second-level TLB holds unless the runs are very long. */
+static void expect_translations(const struct planner *planner)
+{
+    const struct workload *workload = planner->workload;
+    const char *access = tlb_access_name(workload->benchmark->access);
+    u64 reach = tlb_reach(planner->cpu, PAGE_4K, workload->benchmark->access).second;
+
+    planner_expect(planner, format(planner->arena, "%s-stlb-hits-4k", access), 0, UNBOUNDED, NULL);
+    if (workload->scratch_size / PLATFORM_PAGE > reach / 2)
+        planner_expect(planner,
+                       format(planner->arena, "%s-walks-4k+aborted-%s-walks+l1-walk-read-misses",
+                              access, access),
+                       0, UNBOUNDED, NULL);
+}
+
 static void expect_sources(const struct planner *planner)
 {
     static const char early[] = "a prefetcher may have been there first";
@@ -58,11 +73,7 @@ static void expect_sources(const struct planner *planner)
     struct range most = {workload->prefetchers_off ? RATE_ONE : PERCENT(75), RATE_ONE};
     struct range rest = {0, RATE_ONE - most.low};
 
-    /* The lines lie in small pages, and a few page-table entries serve them all. */
-    planner_expect(planner,
-                   stores ? "store-walks-4k+store-stlb-hits-4k+aborted-store-walks"
-                          : "load-walks-4k+load-stlb-hits-4k+aborted-load-walks",
-                   0, UNBOUNDED, NULL);
+    expect_translations(planner);
     planner_allow_prefetches(planner, 2 * RATE_ONE);
     planner_expect(planner, stores ? "l2-store-misses" : "l2-load-misses", most.low, most.high,
                    early);

@@ -51,6 +51,8 @@ static struct {
     size_t (*object_type_get_instance_size)(const char *type);
     bool (*cpu_physical_memory_is_io)(uint64_t address);
     void *(*cpu_physical_memory_map)(uint64_t address, uint64_t *length, bool write);
+    uint64_t (*qemu_ram_addr_from_host_nofail)(const void *host);
+    void (*tb_invalidate_phys_page)(uint64_t ram_address);
     bool (*cpu_restore_state)(void *cpu, uintptr_t host_pc);
     void (*cpu_loop_exit_noexc)(void *cpu);
     int (*read_register)(void *cpu, struct byte_array *out, int number);
@@ -99,6 +101,8 @@ void guest_attach(const char *target)
     IMPORT(object_type_get_instance_size);
     IMPORT(cpu_physical_memory_is_io);
     IMPORT(cpu_physical_memory_map);
+    IMPORT(qemu_ram_addr_from_host_nofail);
+    IMPORT(tb_invalidate_phys_page);
     IMPORT(cpu_restore_state);
     IMPORT(cpu_loop_exit_noexc);
     helper_reads_registers("plugin_vcpu_udata_cb");
@@ -171,6 +175,11 @@ const void *guest_ram(uint64_t physical)
         *chunk = (const uint8_t *)qemu.cpu_physical_memory_map(last, &length, false) - offset;
     }
     return *chunk + (physical & LOW_BITS(CHUNK_BITS));
+}
+
+void guest_forget_code(uint64_t physical)
+{
+    qemu.tb_invalidate_phys_page(qemu.qemu_ram_addr_from_host_nofail(guest_ram(physical)));
 }
 
 void guest_skip(uintptr_t host_pc, int pc_register, unsigned size)

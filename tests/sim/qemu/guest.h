@@ -21,6 +21,9 @@ void guest_set_register(int number, uint64_t value);
 /* The host's view of guest RAM, valid to the end of the 4 KiB frame; NULL if it is not RAM. */
 const void *guest_ram(uint64_t physical);
 
+/* Drops QEMU's translations of the code in a frame of RAM. */
+void guest_forget_code(uint64_t physical);
+
 /*
  * These two abandon the instruction whose callback will return to `host_pc`. The first goes on
  * `size` bytes after it, and the second delivers an x86 exception with an error code of 0.

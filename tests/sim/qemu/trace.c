@@ -1,5 +1,6 @@
 #include "qemu/trace.h"
 
+#include "qemu/frames.h"
 #include "qemu/guest.h"
 #include "qemu/options.h"
 #include "qemu/plugin-api.h"
@@ -78,7 +79,6 @@ static const struct architecture *arch;
 static struct cpu cpus[MAX_CPUS];
 static unsigned cpu_count;
 static struct range kit;
-static bool written_by_kit[BIT(GUEST_ADDRESS_BITS - FRAME_BITS)];
 
 static struct run *new_run(struct site *first, int length)
 {
@@ -227,7 +227,7 @@ static HOT bool locate(struct cpu *cpu, struct access *access, uint64_t address)
     access->size = walk->page.size;
     access->cached = walk->ram;
     if (access->agent == AGENT_STORE && walk->ram)
-        written_by_kit[walk->page.frame >> FRAME_BITS] = true;
+        frames_note_store(access->physical, (address ^ access->pc) < FRAME_BYTES);
     return true;
 }
 
@@ -455,8 +455,11 @@ static bool belongs_to_kit(uint64_t pc)
     }
     if (pc - kit.start < kit.size)
         return true;
-    return kit.size && arch->translate(pc, &page) && guest_ram(page.frame) &&
-           written_by_kit[page.frame >> FRAME_BITS];
+    if (!kit.size || !arch->translate(pc, &page) || !guest_ram(page.frame) ||
+        !frames_were_written(page.frame))
+        return false;
+    frames_note_code(page.frame);
+    return true;
 }
 
 static void watch(struct qemu_plugin_insn *insn, struct site *site)
@@ -486,8 +489,11 @@ static void watch(struct qemu_plugin_insn *insn, struct site *site)
 static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
 {
     (void)plugin;
-    if (!belongs_to_kit(qemu_plugin_tb_vaddr(tb)))
+    if (!belongs_to_kit(qemu_plugin_tb_vaddr(tb))) {
+        if (arch->watch_firmware)
+            arch->watch_firmware(tb);
         return;
+    }
 
     size_t length = qemu_plugin_tb_n_insns(tb);
     struct block *block = allocate(1, sizeof(*block) + length * sizeof(block->sites[0]));

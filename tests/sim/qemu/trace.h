@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/core.h"
+#include "qemu/plugin-api.h"
 
 #define MAX_CPUS 8
 
@@ -93,6 +94,9 @@ struct architecture {
     /* The rest may be NULL. The vector whose handler starts at `pc`, or -1. */
     int (*vector_at)(uint64_t pc);
     struct interruption (*interruption)(int vector);
+
+    /* Sees each block that is not the kit's, as it is translated. */
+    void (*watch_firmware)(struct qemu_plugin_tb *tb);
 
     /* Runs before an instruction that `may_assist`. `memory` is its operand in RAM, or NULL. */
     bool (*needs_assist)(const struct instruction *is, const void *memory);

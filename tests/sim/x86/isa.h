@@ -15,6 +15,7 @@ enum {
     REG_RSP = 7,
     REG_R8 = 8,
     REG_RIP = 16,
+    REG_FLAGS = 17,
     REG_CS = 18,
     REG_CR0 = 27,
     REG_CR3 = 29,
@@ -39,6 +40,7 @@ enum x86_trap {
 struct instruction x86_decode(const uint8_t *bytes, size_t size);
 enum mode x86_mode(void);
 bool x86_translate(uint64_t address, struct page *page);
+void x86_watch_firmware(struct qemu_plugin_tb *tb);
 int x86_vector_at(uint64_t pc);
 struct interruption x86_interruption(int vector);
 bool x86_needs_assist(const struct instruction *is, const void *memory);

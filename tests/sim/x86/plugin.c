@@ -101,6 +101,7 @@ static struct architecture x86 = {
     .fault = raise_gp,
     .vector_at = x86_vector_at,
     .interruption = x86_interruption,
+    .watch_firmware = x86_watch_firmware,
     .needs_assist = x86_needs_assist,
 };
 

@@ -94,16 +94,33 @@ static bool by_encoding(const void *left, const void *right)
     return a->source != b->source ? a->source < b->source : a->place.line < b->place.line;
 }
 
+static bool is_part_of(struct sum part, struct sum whole)
+{
+    vec_for_each (addend, &part) {
+        const struct addend *same = sum_find(whole, addend->quantity);
+
+        if (!same || same->times != addend->times)
+            return false;
+    }
+    return true;
+}
+
 /* Vendors keep old names beside new ones, so an alias is a mistake only in the user's own file. */
 static void check_alias(const struct linter *linter, const struct event *first,
                         const struct event *second)
 {
-    bool contradicts =
+    bool differs =
         first->claim.count && second->claim.count && !sum_equal(first->claim, second->claim);
+    /* The user's table may be older than some quantities of the built-in claim. */
+    bool narrower = differs && linter->own_file && first->source != second->source &&
+                    is_part_of(second->claim, first->claim);
+    bool contradicts = differs && !narrower;
     const char *text =
         format(linter->arena, "'%s' has the same encoding, 0x%llx, as '%s' (%s:%u)%s", second->name,
                second->config, first->name, first->place.file, first->place.line,
-               contradicts ? ", but another claim" : "");
+               contradicts ? ", but another claim"
+               : narrower  ? ", but only a part of its claim"
+                           : "");
 
     if (contradicts || (linter->own_file && first->source == second->source))
         bad_input("%s", text);

@@ -165,8 +165,8 @@ def test_the_example_is_listed_encoded_and_sound(with_table):
         "locked-loads", "fp-scalar-double-adds+2*fp-scalar-double-fmas"]
     assert with_table(EXAMPLE, "encode", "-e", "MY.LOCKS").one("encoding")["code"] == "0x21d0"
     # The built-in claim of MY.SCALAR's code has more than additions.
-    assert "but another claim" in with_table(EXAMPLE, "lint").one("error")["message"]
-    lint = with_table(EXAMPLE + "claim FP_ARITH_INST_RETIRED.SCALAR_DOUBLE none", "lint")
+    lint = with_table(EXAMPLE, "lint")
+    assert "but only a part of its claim" in lint.said("warning")
     assert (lint.status, lint.one("lint")["mistakes"]) == (0, 0)
 
 

@@ -5,7 +5,8 @@
 
 void emit_bytes(struct emitter *out, const void *bytes, size_t size)
 {
-    if (out->code && size)
+    /* A store to code that has run costs a pipeline clear, and most of a routine stays the same. */
+    if (out->code && size && memcmp(out->code + out->size, bytes, size))
         memcpy(out->code + out->size, bytes, size);
     out->size += size;
 }

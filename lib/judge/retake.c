@@ -24,7 +24,7 @@ bool retake_blurred(const struct survey *survey, const row_list *rows)
 
     longer.arena = &arena;
     longer.method.iterations *= LONGER;
-    longer.in_full = true;
+    longer.glance = GLANCE_NEVER;
     vec_unshare(&arena, &longer.workloads);
     vec_for_each (row, rows) {
         struct row *copy = NULL;

@@ -191,6 +191,8 @@ static bool validate_scope(struct validation *validation, const struct agenda *a
     *run = (struct scope_run){
         validation, *agenda,
         .survey = {arena, scope, .method = scope.topology ? box_method(cpu) : STANDARD_METHOD}};
+    /* A signature is compared with those of other runs, so it must not scatter. */
+    run->survey.glance = validation->subjects->signatures ? GLANCE_IF_STEADY : GLANCE_FREELY;
     vec_unshare(arena, &run->agenda.events);
     vec_unshare(arena, &run->agenda.relations);
     run->agenda.signatures.count = obstacle ? 0 : agenda->signatures.count;

@@ -137,6 +137,12 @@ static rate_t subtract_idle(const struct batch *batch, size_t reading, struct sl
     return idle.value;
 }
 
+static bool is_settled(const struct slope *slope, enum glance glance)
+{
+    return glance == GLANCE_FREELY ? slope->count >= LEAST_SAMPLES
+                                   : glance == GLANCE_IF_STEADY && slope_is_steady(slope);
+}
+
 /* Only the passes that a glance does not settle are measured by the method. */
 static bool measure_readings(struct batch *batch, struct arena *arena, struct workload *workload,
                              struct method method, struct slope *readings)
@@ -144,16 +150,16 @@ static bool measure_readings(struct batch *batch, struct arena *arena, struct wo
     const struct plan *plan = &batch->plan;
     struct method glance = GLANCE_METHOD;
 
-    if (batch->may_glance) {
+    if (batch->glances) {
         bool *wanted = ARENA_NEW(arena, bool, plan->readings.count);
 
         glance.wanted = method.wanted = wanted;
         for (size_t i = 0; i < plan->readings.count; i++)
-            wanted[i] = batch->may_glance[plan->readings.at[i].request];
+            wanted[i] = batch->glances[plan->readings.at[i].request] != GLANCE_NEVER;
         if (!slopes_measure(batch->scope->sampler, plan, workload, glance, readings))
             return false;
         for (size_t i = 0; i < plan->readings.count; i++)
-            wanted[i] = !wanted[i] || !slope_is_steady(&readings[i]);
+            wanted[i] = !is_settled(&readings[i], batch->glances[plan->readings.at[i].request]);
     }
     return slopes_measure(batch->scope->sampler, plan, workload, method, readings);
 }

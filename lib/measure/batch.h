@@ -24,15 +24,20 @@ bool scope_takes(const struct scope *scope, const struct benchmark *benchmark);
 /* Loads a workload whose memory is in the scope's socket. It may come back skipped. */
 bool scope_load(const struct scope *scope, struct arena *arena, struct workload *workload);
 
+/* When the slope from a glance will do. In rising order of effort. */
+enum glance {
+    GLANCE_FREELY,
+    GLANCE_IF_STEADY,
+    GLANCE_NEVER,
+};
+
 /* Start with the first three members. */
 struct batch {
     struct arena *arena;
     const struct scope *scope;
     request_list requests; /* a clock for each type of box is added */
 
-    /* By request, for a batch with no box: a steady slope from short runs will do. It may be NULL.
-     */
-    bool *may_glance;
+    const enum glance *glances; /* by request, for a batch with no box; NULL is never */
 
     size_t count; /* without those */
     struct plan plan;

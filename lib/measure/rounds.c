@@ -9,8 +9,11 @@
 #define ATTEMPTS           12
 #define NANOBENCH_ATTEMPTS 8
 
-/* Iterations that warm all but the last-level cache, which keeps its lines from pass to pass. */
-#define REWARMING 32768
+/*
+ * So many of the shortest run warm all but the last-level cache, which keeps its lines from pass to
+ * pass. For a glance that is a lap of the working set for L2.
+ */
+#define REWARMING 64
 
 #define NARROW_BITS 32
 
@@ -76,7 +79,8 @@ static void warm_layout(void *argument)
 
     if (!workload->started && snippet->parts[PART_ONE_TIME_INIT].size)
         run_idle(rounds, (struct routine){snippet, .one_time = true}, length.iterations);
-    length.iterations = workload->started ? MIN(workload->warm_up, REWARMING) : workload->warm_up;
+    length.iterations = workload->started ? MIN(workload->warm_up, REWARMING * length.iterations)
+                                          : workload->warm_up;
     if (!length.iterations || rounds->failed)
         return;
     if (length.loop_count)

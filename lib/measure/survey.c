@@ -18,7 +18,8 @@ void survey_plan(struct survey *survey)
     vec_for_each (workload, &survey->workloads) {
         vec_for_each (single, &workload->expectation.singles)
             survey->commonly_forced[single->sum.at->quantity] |=
-                single->range.low && workload->benchmark->audience != FOR_FAILURES;
+                single->range.low && workload->benchmark->audience != FOR_FAILURES &&
+                !workload->skip.reason;
     }
 }
 
@@ -160,18 +161,27 @@ static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
 }
 
 /* Where a claim must count, only long runs would show that one count in a thousand is lost. */
-static void choose_glances(struct run *run, struct arena *arena, const struct workload *workload)
+static enum glance glance_for(const struct workload *workload, struct sum claim)
 {
-    bool *may_glance = NULL;
+    struct bounds bounds;
 
-    if (!run->survey->in_full && !run->survey->scope.topology) {
-        may_glance = ARENA_NEW(arena, bool, run->batch.count);
-        memset(may_glance, true, run->batch.count);
-        for (size_t i = 0; i < run->rows.count; i++)
-            may_glance[run->requests.at[i]] &=
-                !expectation_forces(&workload->expectation, run->rows.at[i]->request.event.claim);
+    if (!claim.count || !expectation_bounds(&workload->expectation, claim, &bounds))
+        return GLANCE_FREELY;
+    return bounds.ideal.low ? GLANCE_NEVER : GLANCE_IF_STEADY;
+}
+
+static const enum glance *choose_glances(const struct run *run, struct arena *arena,
+                                         const struct workload *workload)
+{
+    enum glance *glances = ARENA_NEW(arena, enum glance, run->batch.count);
+
+    for (size_t i = 0; i < run->rows.count; i++) {
+        enum glance own = glance_for(workload, run->rows.at[i]->request.event.claim);
+
+        glances[run->requests.at[i]] =
+            MAX(glances[run->requests.at[i]], MAX(own, run->survey->glance));
     }
-    run->batch.may_glance = may_glance;
+    return glances;
 }
 
 /* Code that faults is reported, and the survey goes on without it. */
@@ -185,7 +195,8 @@ static bool measure(struct run *run, size_t benchmark)
 
     *workload = slopes_plan(survey->scope.sampler, &memory, planned->benchmark, planned->size,
                             survey->method);
-    choose_glances(run, &memory, workload);
+    if (survey->glance != GLANCE_NEVER && !survey->scope.topology)
+        run->batch.glances = choose_glances(run, &memory, workload);
 
     bool good =
         scope_load(&survey->scope, &memory, workload) &&

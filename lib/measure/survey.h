@@ -23,12 +23,12 @@ struct survey {
     struct arena *arena;
     struct scope scope;
     struct method method;
-    bool in_full;                   /* no slope comes from a glance */
+    enum glance glance; /* the least effort for any slope; checks of claims ask for more */
     VEC(struct workload) workloads; /* planned only: their expectations, or why they are skipped */
     bool *commonly_forced;          /* by quantity: a benchmark that every event gets forces it */
 };
 
-/* Set the members up to `in_full` beforehand. */
+/* Set the members up to `glance` beforehand. */
 void survey_plan(struct survey *survey);
 
 /* Adds a row in which nothing is due. */

@@ -111,9 +111,9 @@ void scan_run(struct scan *scan, struct arena *arena, struct target *target,
         return;
 
     search.iterations = search.iterations * full.iterations / STANDARD_METHOD.iterations;
-    scan->route =
-        (struct route){order->claim, .survey = {arena, scope, .method = search, .in_full = true}};
-    scan->confirmation = (struct survey){arena, scope, .method = full, .in_full = true};
+    scan->route = (struct route){
+        order->claim, .survey = {arena, scope, .method = search, .glance = GLANCE_NEVER}};
+    scan->confirmation = (struct survey){arena, scope, .method = full, .glance = GLANCE_NEVER};
     survey_plan(&scan->confirmation);
     if (choose_route(scan)) {
         announce(scan);

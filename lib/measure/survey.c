@@ -48,11 +48,12 @@ static bool may_be_masked(const struct quantities *quantities, struct sum claim,
     return false;
 }
 
-/* Whether it forces a part of the claim, or a rival that the common benchmarks may not refute. */
-static bool bears_on(const struct survey *survey, const struct workload *workload, struct sum claim)
+bool survey_needs(const struct survey *survey, const struct workload *workload, struct sum claim)
 {
     const struct quantities *quantities = workload->expectation.quantities;
 
+    if (workload->benchmark->audience != FOR_FAILURES)
+        return true;
     vec_for_each (single, &workload->expectation.singles) {
         const struct quantity *forced = quantity_of(quantities, single->sum.at);
 
@@ -67,10 +68,7 @@ static bool bears_on(const struct survey *survey, const struct workload *workloa
 void row_want_all(const struct survey *survey, struct row *row)
 {
     for (size_t i = 0; i < survey->workloads.count; i++) {
-        const struct workload *workload = &survey->workloads.at[i];
-
-        if (workload->benchmark->audience != FOR_FAILURES ||
-            bears_on(survey, workload, row->request.event.claim))
+        if (survey_needs(survey, &survey->workloads.at[i], row->request.event.claim))
             row->cells[i] = CELL_DUE;
     }
 }

@@ -34,11 +34,16 @@ void survey_plan(struct survey *survey);
 /* Adds a row in which nothing is due. */
 struct row *survey_add_row(const struct survey *survey, row_list *rows, struct request request);
 
-/* Makes the row due on every benchmark, but for the narrow ones that have no bearing on its claim.
+/*
+ * Whether a claim is to be checked on this benchmark. A narrow one must force a part of the claim,
+ * or a rival that the common ones may not refute.
  */
+bool survey_needs(const struct survey *survey, const struct workload *workload, struct sum claim);
+
+/* Makes the row due on each benchmark that its claim needs. */
 void row_want_all(const struct survey *survey, struct row *row);
 
-/* Makes it due on those too. */
+/* Makes it due on all the others too. */
 void row_want_rest(const struct survey *survey, struct row *row);
 
 /* Measures what is due. With `aloud` it shows progress, and the boxes that it must leave out. */

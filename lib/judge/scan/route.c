@@ -23,8 +23,7 @@ void route_plan(struct route *route)
     vec_for_each (workload, &survey->workloads) {
         const struct benchmark *benchmark = workload->benchmark;
 
-        if (benchmark->audience == FOR_FAILURES &&
-            !expectation_forces(&workload->expectation, route->claim))
+        if (!survey_needs(survey, workload, route->claim))
             workload->skip.reason = "it has nothing of the claim";
         if (!workload->skip.reason && workload->size)
             *workload =

@@ -202,8 +202,11 @@ static bool can_afford(const struct scan *scan, u64 codes)
 
     if (scan->order.passes == NO_LIMIT)
         return true;
-    vec_for_each (workload, &scan->confirmation.workloads)
-        reserved += workload->skip.reason ? 0 : scan_cost(scan, scan->order.ties + NEAR_JUDGED);
+    vec_for_each (workload, &scan->confirmation.workloads) {
+        if (!workload->skip.reason &&
+            survey_needs(&scan->confirmation, workload, scan->order.claim))
+            reserved += scan_cost(scan, scan->order.ties + NEAR_JUDGED);
+    }
     vec_for_each (candidate, &scan->candidates)
         codes += candidate_stands(*candidate);
     return scan->sampler.passes + scan_cost(scan, codes) + reserved <= scan->order.passes;

@@ -12,7 +12,9 @@ KERNELS = ["empty", "every_branch", "random_branch", "loads", "stores", "awkward
            "cold_load", "cold_store", "cold_lock", "cold_prefetch", "cold_call", "cold_walk",
            "calls", "split_load", "half_stream", "load_burst", "branch_burst", "far_return", "user",
            "load_load", "load_last", "load_late", "load_fence", "load_lock", "store_load",
-           "load_prefetch", "late_prefetch"]
+           "load_prefetch", "late_prefetch", "set_up_floats", "float_mix", "denormals", "add_chain",
+           "multiply_chain", "multiplies", "many_nops", "pauses", "forwarded", "blocked",
+           "wide_blocked", "aliased", "split_store", "faulting"]
 
 
 class Fault(Exception):

@@ -127,6 +127,75 @@ static void thresholds_count_cycles(void **state)
     assert_int_equal(gain((struct selection){.threshold = 1, .edge = true}, cycles), 0);
 }
 
+static uint64_t evictions(const struct core *core, enum eviction kind)
+{
+    return core->now->cell[GROUP_EVICTION][kind];
+}
+
+static void only_modified_lines_are_written_back(void **state)
+{
+    struct core *core = *state;
+    const uint64_t lines = 1024, l1_lines = 16, l2_lines = 128;
+
+    for (uint64_t line = 0; line < lines; line++)
+        caches_fetch(&core->caches, line % 4 ? AGENT_LOAD : AGENT_STORE, line * LINE_BYTES);
+    assert_int_equal(evictions(core, EVICTED_L1_MODIFIED), (lines - l1_lines) / 4);
+    assert_int_equal(evictions(core, EVICTED_L2_MODIFIED), (lines - l2_lines) / 4);
+    assert_int_equal(evictions(core, EVICTED_L2_EXCLUSIVE), (lines - l2_lines) / 4 * 3);
+}
+
+static struct caches *partner(struct core *core, bool shares_l3)
+{
+    struct core *other = allocate(1, sizeof(*other));
+
+    core_init(other, &shape,
+              shares_l3 ? core->caches.level[LEVEL_L3] : cache_new(shape.caches[LEVEL_L3]), 0);
+    caches_join(&other->caches, &core->caches);
+    return &other->caches;
+}
+
+static void a_line_moves_between_cores(void **state)
+{
+    struct caches *one = &((struct core *)*state)->caches, *other = partner(*state, true);
+
+    assert_int_equal(caches_fetch(other, AGENT_LOAD, 0), LEVEL_MEMORY);
+    assert_int_equal(caches_fetch(one, AGENT_LOAD, 0), LEVEL_PEER_CLEAN);
+    assert_int_equal(caches_fetch(other, AGENT_LOAD, 0), LEVEL_L1);
+    assert_int_equal(caches_fetch(other, AGENT_STORE, 0), LEVEL_PEER_SHARED);
+    assert_int_equal(caches_fetch(other, AGENT_STORE, 0), LEVEL_L1);
+    assert_int_equal(caches_fetch(one, AGENT_STORE, 0), LEVEL_PEER_MODIFIED);
+    assert_int_equal(caches_fetch(other, AGENT_LOAD, 0), LEVEL_PEER_MODIFIED);
+    assert_int_equal(caches_fetch(one, AGENT_LOAD, 0), LEVEL_L1);
+}
+
+static void another_socket_supplies_only_what_it_alone_holds(void **state)
+{
+    struct caches *one = &((struct core *)*state)->caches, *far = partner(*state, false);
+
+    caches_fetch(far, AGENT_LOAD, 0);
+    caches_fetch(far, AGENT_STORE, LINE_BYTES);
+    assert_int_equal(caches_fetch(one, AGENT_LOAD, 0), LEVEL_FAR_CLEAN);
+    assert_int_equal(caches_fetch(one, AGENT_LOAD, LINE_BYTES), LEVEL_FAR_MODIFIED);
+    caches_flush(one);
+    assert_int_equal(caches_fetch(one, AGENT_LOAD, 0), LEVEL_MEMORY);
+}
+
+static void the_latest_overlapping_store_decides(void **state)
+{
+    struct stores *stores = &((struct core *)*state)->stores;
+
+    stores_add(stores, 0, 0x1000, 8);
+    stores_add(stores, 1, 0x1004, 2);
+    assert_int_equal(stores_match(stores, 2, 0x1000, 4), OP_FORWARDED_LOAD);
+    assert_int_equal(stores_match(stores, 2, 0x1000, 8), OP_BLOCKED_LOAD);
+    assert_int_equal(stores_match(stores, 2, 0x0ffd, 4), OP_BLOCKED_LOAD);
+    assert_int_equal(stores_match(stores, 2, 0x0ffc, 4), OP_LOAD);
+    assert_int_equal(stores_match(stores, 2, 0x1008, 4), OP_LOAD);
+    assert_int_equal(stores_match(stores, 2, 0x0004, 1), OP_ALIASED_LOAD);
+    assert_int_equal(stores_match(stores, STORE_WINDOW, 0x1000, 4), OP_FORWARDED_LOAD);
+    assert_int_equal(stores_match(stores, STORE_WINDOW + 1, 0x1000, 4), OP_LOAD);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +204,10 @@ int main(void)
         cmocka_unit_test_setup(prefetcher_stays_in_the_frame, new_core),
         cmocka_unit_test_setup(predictor_learns_patterns, new_core),
         cmocka_unit_test_setup(return_stack_loses_the_oldest, new_core),
+        cmocka_unit_test_setup(only_modified_lines_are_written_back, new_core),
+        cmocka_unit_test_setup(a_line_moves_between_cores, new_core),
+        cmocka_unit_test_setup(another_socket_supplies_only_what_it_alone_holds, new_core),
+        cmocka_unit_test_setup(the_latest_overlapping_store_decides, new_core),
         cmocka_unit_test(thresholds_count_cycles),
     };
 

@@ -261,6 +261,82 @@ cold_pair load_lock, "mov r8, [rax]", "lock inc qword ptr [rax + 128]"
 cold_pair store_load, "mov [rax + 8], r10", nop
 cold_pair load_prefetch, "mov r8, [rax]", nop, "prefetcht0 [rax]"
 cold_pair late_prefetch, "mov r8, [rax]", "nops 16", "prefetcht0 [rax]"
+
+/* A kernel of one statement, or of several that semicolons part. */
+.macro  simple name, body
+kernel  \name
+        \body
+end_kernel
+.endm
+
+/* It turns AVX on for the next two. */
+kernel  set_up_floats
+        push    rcx
+        mov     rax, cr4
+        bts     rax, 18
+        mov     cr4, rax
+        xor     ecx, ecx
+        xor     edx, edx
+        mov     eax, 7
+        xsetbv
+        pop     rcx
+        fninit
+end_kernel
+
+.macro  load_doubles register, bits
+        mov     rax, \bits
+        vmovq   \register, rax
+        vmovddup \register, \register
+.endm
+
+kernel  float_mix
+        vzeroall
+        addss   xmm0, xmm1
+        .rept   2
+        vmulsd  xmm0, xmm1, xmm2
+        .endr
+        vfmadd231sd xmm0, xmm1, xmm2
+        sqrtpd  xmm0, [rsi]
+        vmaxps  xmm0, xmm1, xmm2
+        dpps    xmm0, xmm1, 0xff
+        .rept   3
+        vfnmsub213pd ymm0, ymm1, ymm2
+        .endr
+        vhaddps ymm0, ymm1, ymm2
+        vandps  ymm0, ymm1, ymm2
+        cmpeqpd xmm0, xmm1
+        cvtdq2ps xmm0, xmm1
+        vpaddd  ymm0, ymm1, ymm2
+        fld1
+        fadd    st(0), st(0)
+        fstp    st(0)
+end_kernel
+
+kernel  denormals
+        load_doubles xmm1, 0x3ff0000000000000
+        load_doubles xmm2, 0x1000
+        load_doubles xmm3, 0x1ff0000000000000
+        vmulsd  xmm0, xmm1, xmm1
+        vaddsd  xmm0, xmm1, xmm2
+        vmulpd  xmm0, xmm1, xmm2
+        vmulsd  xmm0, xmm3, xmm3
+end_kernel
+
+.macro  point_at_data
+        mov     rax, DATA
+.endm
+
+simple  add_chain, ".rept 12; add rax, r11; .endr"
+simple  multiply_chain, ".rept 12; imul rax, r11; .endr"
+simple  multiplies, ".rept 12; imul rax, r11, 3; .endr"
+simple  many_nops, ".rept 38; nop; .endr"
+simple  pauses, "pause; lfence"
+simple  forwarded, "mov [rsp + 24], r10; mov eax, [rsp + 28]; nops 16"
+simple  blocked, "mov [rsp + 24], r10d; mov rax, [rsp + 24]; nops 16"
+simple  wide_blocked, "mov [rsp + 24], r10; movups xmm0, [rsp + 24]; nops 16"
+simple  aliased, "point_at_data; mov [rax], r10; mov r8, [rax + 4096]; nops 16"
+simple  split_store, "point_at_data; mov [rax + 60], r10"
+simple  faulting, "push rcx; mov ecx, 0x12345; rdmsr; pop rcx"
 kernels_end:
 
 /* Every instruction that the probe expects to fault has two bytes. */
@@ -277,6 +353,8 @@ kernels:
         .quad   cold_load, cold_store, cold_lock, cold_prefetch, cold_call, cold_walk, calls
         .quad   split_load, half_stream, load_burst, branch_burst, far_return, user
         .quad   load_load, load_last, load_late, load_fence, load_lock, store_load
-        .quad   load_prefetch, late_prefetch
+        .quad   load_prefetch, late_prefetch, set_up_floats, float_mix, denormals, add_chain
+        .quad   multiply_chain, multiplies, many_nops, pauses, forwarded, blocked, wide_blocked
+        .quad   aliased, split_store, faulting
 fault_seen:
         .byte   0

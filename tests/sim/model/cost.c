@@ -70,7 +70,9 @@ static struct timing timing_of(const struct pipeline *pipeline, const struct wor
 
     if (only_transfers(work))
         return (struct timing){.uops = 1};
-    if (work->kind == KIND_VECTOR)
+    if (work->crosses_lanes)
+        timing = pipeline->lane_crossing;
+    else if (work->kind == KIND_VECTOR)
         timing = pipeline->vectors[work->op];
     else if (work->kind == KIND_FLOAT && work->op == FLOAT_DIV)
         timing = pipeline->divides[work->format];
@@ -256,6 +258,7 @@ static void add_time(struct draft *draft, unsigned instructions, unsigned port_c
 
     add_cycles(draft, cause, add_execution(draft, cycles));
     add_cycles(draft, CYCLE_SERIALISING, draft->serial);
+    add(draft, GROUP_CORE, CELL_INCOMPLETE_CYCLES, cycles - issue);
     add(draft, GROUP_SLOT, SLOT_RETIRING, draft->slots);
     add(draft, GROUP_SLOT, SLOT_CORE_BOUND, draft->serial * pipeline->width);
     if (back_end > issue) {

@@ -20,6 +20,8 @@ static void spend(const struct pipeline *pipeline, struct tallies *tallies, enum
                   enum slot_cell slots, uint64_t cycles)
 {
     tallies->cell[GROUP_CORE][CELL_CYCLES] += cycles;
+    if (!(BIT(cause) & (STARVED | RECOVERING)))
+        tallies->cell[GROUP_CORE][CELL_INCOMPLETE_CYCLES] += cycles;
     tallies->cell[GROUP_CYCLE][cause] += cycles;
     tallies->cell[GROUP_CYCLE][SPELL_CELL(cause)]++;
     tallies->cell[GROUP_SLOT][slots] += cycles * pipeline->width;

@@ -28,7 +28,7 @@ struct pipeline {
 
     struct timing usual; /* for any row that is left out */
     struct timing kinds[KIND_COUNT], floats[FLOAT_OP_COUNT], vectors[VECTOR_OP_COUNT];
-    struct timing divides[FORMAT_COUNT], roots[FORMAT_COUNT];
+    struct timing divides[FORMAT_COUNT], roots[FORMAT_COUNT], lane_crossing;
 };
 
 /* One micro-op and one cycle for each instruction. */

@@ -110,6 +110,7 @@ enum core_cell {
     CELL_SMIS,
     CELL_FUSED_BRANCHES,
     CELL_BACKWARD_BRANCHES,
+    CELL_INCOMPLETE_CYCLES, /* the oldest micro-op is not ready to retire */
     CELL_ORDERING_CLEARS,
     CELL_FLOAT_ASSISTS,
     CELL_INTERRUPTS,

@@ -102,8 +102,9 @@ struct work {
     enum kind kind;
     uint8_t op, format;
     bool loads, stores;
-    bool fuses;       /* with a conditional branch that follows it */
-    bool conditional; /* it is such a branch */
+    bool crosses_lanes; /* it moves data between the halves of a wide register */
+    bool fuses;         /* with a conditional branch that follows it */
+    bool conditional;   /* it is such a branch */
 
     /* A bit for each register, numbered as the architecture likes. */
     uint64_t reads, writes, address_reads;

@@ -215,6 +215,22 @@ static enum float_format float_format(const struct encoding *code, enum shape sh
     return single + doubles;
 }
 
+/* Permutations of lanes or across them, insertions, extractions, broadcasts and extensions. */
+static bool crosses_lanes(const struct encoding *code)
+{
+    static const uint16_t ranges[][2] = {
+        {MAP_38(0x16), MAP_38(0x16)}, {MAP_38(0x18), MAP_38(0x1a)}, {MAP_38(0x20), MAP_38(0x25)},
+        {MAP_38(0x30), MAP_38(0x36)}, {MAP_38(0x58), MAP_38(0x79)}, {MAP_3A(0x00), MAP_3A(0x01)},
+        {MAP_3A(0x06), MAP_3A(0x06)}, {MAP_3A(0x18), MAP_3A(0x19)}, {MAP_3A(0x38), MAP_3A(0x39)},
+        {MAP_3A(0x46), MAP_3A(0x46)},
+    };
+
+    for (size_t i = 0; code->long_vector && i < COUNT(ranges); i++)
+        if (code->opcode >= ranges[i][0] && code->opcode <= ranges[i][1])
+            return true;
+    return false;
+}
+
 static void add_registers(const struct encoding *code, enum flow flow, unsigned file,
                           struct work *work)
 {
@@ -261,6 +277,7 @@ bool decode_vector(const struct encoding *code, struct instruction *is)
 
     work->kind = floats ? KIND_FLOAT : KIND_VECTOR;
     work->op = row->op;
+    work->crosses_lanes = crosses_lanes(code);
     if (floats)
         work->format = float_format(code, row->shape);
     else

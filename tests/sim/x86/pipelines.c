@@ -80,6 +80,7 @@
         [VECTOR_MOVE] = OP1(1, P015),         [VECTOR_LOGIC] = OP1(1, P015), \
         [VECTOR_SHUFFLE] = OP1(1, shufflers), [VECTOR_PACK] = OP1(1, P5), \
     }, \
+    .lane_crossing = OP1(3, P5), \
     .divides = DIVIDER(P0, 2, 11, 3, 14, 4, 15, 4), \
     .roots = DIVIDER(P0, 2, 12, 3, 18, 6, 21, 7)
 
@@ -163,6 +164,7 @@ const struct pipeline golden_cove_pipeline = {
         [VECTOR_SHUFFLE] = OP1(1, FP_PIPES(2, 1)), [VECTOR_PACK] = OP1(1, FP_PIPES(2, 1)), \
         [VECTOR_SHA] = OP1(2, FP_PIPES(1, 1)),     [VECTOR_OTHER] = OP1(1, FP_PIPES(3, 0)), \
     }, \
+    .lane_crossing = OP1(3, FP_PIPES(1, 1)), \
     .divides = DIVIDER(FP_PIPES(1, 1), 1, 11, 3, 13, 5, 15, 6), \
     .roots = DIVIDER(FP_PIPES(1, 1), 1, 15, 5, 21, 9, 22, 23)
 

@@ -1,0 +1,77 @@
+/* What trace.c, which follows blocks, shares with accesses.c. */
+#pragma once
+
+#include "qemu/trace.h"
+
+/*
+ * Instructions that retire together. A trapped instruction is a run of its own, and any others
+ * make runs as long as can be within their block.
+ */
+struct run {
+    struct site *first;
+    int length;
+    struct cost *costs[MAX_CPUS];
+};
+
+/* An instruction in a translated block. */
+struct site {
+    uint64_t pc;
+    int to_end; /* from this instruction to the end of its run */
+    unsigned size;
+    bool streams, is_last;
+    struct run *run;   /* if one starts here */
+    struct run *ahead; /* the part of its run before it, once the run has been cut short here */
+    struct instruction is;
+};
+
+/* QEMU does not say when it drops a block, so these are never freed. */
+struct block {
+    /* What every pass needs of its sites is copied here, to spare the host's caches. */
+    uint64_t pc;
+    struct ending {
+        uint64_t pc;
+        uint8_t size, kind;
+        bool branches, to_itself, may_fall_through;
+    } ending;
+    int16_t length, first_length; /* of its first run, or 0 if it starts with a trap */
+    int16_t vector;               /* whose handler it starts, or -1 */
+    uint8_t mode, line_count;
+    struct run *first_run;
+    struct fetched {
+        uint64_t epoch;
+        enum page_size size;
+    } fetched[MAX_CPUS];
+    struct site sites[];
+};
+
+struct traced_cpu {
+    struct core *core;
+    const struct block *block; /* where it ends is known only when the next one starts */
+    struct run *run;           /* the block's latest */
+    unsigned index;
+
+    /* The block's latest access, since QEMU splits a wide one into several. */
+    const struct site *access_site;
+    uint64_t access_start, access_end;
+    enum agent access_agent;
+    bool repeats_load; /* QEMU has restarted an instruction whose load was seen */
+
+    /* Recent walks of the page tables. This is a short cut, not the TLB. */
+    struct walk {
+        uint64_t tag;
+        struct page page;
+        bool ram;
+    } walks[256];
+};
+
+extern const struct architecture *arch;
+extern struct traced_cpu traced_cpus[MAX_CPUS];
+
+/*
+ * Fills in where an access goes. There is no page if a hint names none, or if the access itself
+ * unmapped it and went through a stale TLB entry.
+ */
+bool locate(struct traced_cpu *cpu, struct access *access, uint64_t address);
+
+/* Asks QEMU for the callbacks that follow an instruction's operands. */
+void watch_accesses(struct qemu_plugin_insn *insn, struct site *site);

@@ -31,6 +31,8 @@ DEFECTIVE = {
 
 # Cycles, then the slots that dispatch ops and those that the front and back ends leave empty.
 SLOT_EVENTS = ("r76", "r7aa", "r1000001a0", "r100001ea0")
+# Cycles with no retirement, and those with at least one op.
+RETIRE_EVENTS = ("r1bd6", "r10000c1")
 STALLING = ("nop", "imul rax, rax", "clflush [r14]; mov eax, [r14]")
 
 
@@ -51,9 +53,12 @@ def slots_accounted_for(counts):
 
 
 def test_zen4():
-    counts = run("zen4", ZEN4 | dict.fromkeys(STALLING, SLOT_EVENTS))
+    counts = run("zen4", ZEN4 | dict.fromkeys(STALLING, SLOT_EVENTS + RETIRE_EVENTS))
     assert {code: counts[code] for code in ZEN4} == ZEN4
     assert [slots_accounted_for(counts[code]) for code in STALLING] == pytest.approx([1, 1, 1])
+    for code in STALLING:
+        assert sum(counts[code][event] for event in RETIRE_EVENTS) == pytest.approx(
+            counts[code]["r76"])
 
 
 def test_zen3():

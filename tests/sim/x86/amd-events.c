@@ -262,7 +262,7 @@ const struct event zen4_events[] = {
     {0xaa, WITH(0x02), UOPS(UOP(FROM_OP_CACHE) | UOP(WRONG_PATH))},
     {0xaa, WITH(0x04), NEVER}, /* there is no loop buffer */
     {0xd6, WITH(0x01), CYCLES_OF(EMPTY_CYCLES)},
-    {0xd6, 0x02, 0xe2, CYCLES_OF(BUSY_CYCLES & ~CYCLE(SERIALISING))},
+    {0xd6, 0x02, 0xe2, TALLY(INCOMPLETE_CYCLES)},
     {0xd6, 0xa2, 0xe2, CYCLES_OF(ON_LOADS)}, /* the top bits narrow the one before */
     {0xd6, WITH(0x08), CYCLES_OF(CYCLE(SERIALISING))},
     {0xd6, WITH(0x10), NEVER}, /* there is no other thread */

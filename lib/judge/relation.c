@@ -10,8 +10,9 @@
 /* A difference that noise explains counts as none, if it is at most this share of the sides. */
 #define NEGLIGIBLE PERCENT(2)
 
-/* A difference of so many times the noise needs no second look. */
+/* A difference of so many times the noise, and this much more, needs no second look. */
 #define CLEAR_FACTOR 4
+#define CLEAR_FLOOR  PERCENT(25)
 
 /*
  * A twin code on another counter would prove nothing about the one that was named. But two values
@@ -282,7 +283,8 @@ bool relation_doubts(const struct survey *survey, const struct relation_subject 
 
         if (add_up(survey, subject, i, &sides) && sides.excess.count >= LEAST_SAMPLES)
             gap = judge_sides(subject->relation, &sides, &check);
-        if (check.verdict == VERDICT_FAIL && subject->one_pass && gap > CLEAR_FACTOR * sides.noise)
+        if (check.verdict == VERDICT_FAIL && subject->one_pass &&
+            gap > CLEAR_FACTOR * sides.noise + CLEAR_FLOOR)
             return false;
         doubtful[i] = check.verdict != VERDICT_PASS;
         any |= doubtful[i];

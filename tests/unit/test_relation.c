@@ -223,6 +223,8 @@ static void a_steady_difference_breaks_it_however_small(void **state)
     make_builtin();
     *slope_of(0, 1) = slope_constant(PERCENT(200) - RATE_ONE / 2048);
     assert_verdict(judge(), VERDICT_FAIL);
+    assert_true(relation_doubts(survey, &subject, doubtful));
+    *slope_of(0, 0) = slope_constant(PERCENT(50));
     assert_false(relation_doubts(survey, &subject, doubtful));
 }
 

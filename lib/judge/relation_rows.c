@@ -31,7 +31,7 @@ static struct row *row_for(const struct survey *survey, struct shared_rows *shar
     size_t anywhere = index_find(&shared->by_identity, identity);
     size_t position = request->group ? index_find(&shared->by_group, key) : anywhere;
 
-    if (position != NOT_FOUND)
+    if (position < shared->rows.count)
         return shared->rows.at[position];
     index_add(survey->arena, &shared->by_group, key, shared->rows.count);
     if (anywhere == NOT_FOUND)

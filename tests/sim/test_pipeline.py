@@ -66,6 +66,7 @@ def test_micro_ops_and_ports(icx: Probe) -> None:
     wanted = {RETIRED: 39, 0x01b1: 1, 0x02c0: 38}
     assert icx.slopes(wanted, "many_nops") == wanted
     assert icx.slope(0x40cc, "pauses") == 1
+    assert icx.slope(0x04a1, "far_return") >= icx.slope(0x81d0, "far_return") > 0
 
 
 @pytest.mark.parametrize("kernel", ["random_branch", "cold_load", "cold_call", "denormals"])

@@ -149,6 +149,19 @@ void core_interrupt(struct core *core, bool external)
     run_microcode(core, INTERRUPT_UOPS, INTERRUPT_CYCLES);
 }
 
+void core_microcode_access(struct core *core, bool store)
+{
+    struct cost **cost = &core->microcode_accesses[store];
+
+    if (!core->counting || !core->pipeline->load_ports)
+        return;
+    if (!*cost)
+        *cost = pipeline_cost(
+            core->pipeline, &(struct work){.kind = KIND_TRANSFER, .loads = !store, .stores = store},
+            1, 0);
+    cost_tally(*cost, core->now, 1);
+}
+
 void core_assist(struct core *core)
 {
     core_tally(core, GROUP_CORE, CELL_FLOAT_ASSISTS, 1);

@@ -27,9 +27,10 @@ struct core {
     bool counting;
 
     const struct pipeline *pipeline;
-    struct cost *pending; /* a list of those with passes that are not yet tallied */
-    struct lru op_cache;  /* of lines of code */
-    bool decoding;        /* the op cache lacked the block that is running */
+    struct cost *pending;               /* a list of those with passes that are not yet tallied */
+    struct cost *microcode_accesses[2]; /* a load and a store */
+    struct lru op_cache;                /* of lines of code */
+    bool decoding;                      /* the op cache lacked the block that is running */
     struct stores stores;
     enum operation latest_match; /* of a load with the stores */
     struct tlb tlb;
@@ -107,6 +108,9 @@ void core_deliver(struct core *core, bool from_op_cache);
 
 /* An interrupt or an exception. */
 void core_interrupt(struct core *core, bool external);
+
+/* The micro-op of one of the accesses that microcode makes, on a core with ports for it. */
+void core_microcode_access(struct core *core, bool store);
 
 /* Microcode finishes an instruction that met a denormal number. */
 void core_assist(struct core *core);

@@ -38,6 +38,12 @@ HOT bool locate(struct traced_cpu *cpu, struct access *access, uint64_t address)
     return true;
 }
 
+/* Decoding does not tell how many accesses these make. */
+static bool accesses_from_microcode(const struct site *site)
+{
+    return BIT(site->is.work.kind) & (KIND(FAR_BRANCH) | KIND(STRING) | KIND(SYSTEM));
+}
+
 COLD static void follow_access(struct traced_cpu *cpu, const struct site *site, enum agent agent,
                                uint64_t address, unsigned bytes)
 {
@@ -49,7 +55,7 @@ COLD static void follow_access(struct traced_cpu *cpu, const struct site *site, 
         .pc = site->pc,
         .bytes = bytes,
         .to_end = site->to_end,
-        .streams = site->streams,
+        .streams = site->is.use == USE_STREAM,
         .modifies = same_site && cpu->access_agent != agent && cpu->access_start == address,
     };
 
@@ -62,6 +68,8 @@ COLD static void follow_access(struct traced_cpu *cpu, const struct site *site, 
         return;
     if (!locate(cpu, &access, address))
         return;
+    if (accesses_from_microcode(site))
+        core_microcode_access(cpu->core, agent == AGENT_STORE);
     if (continues) {
         core_widen(cpu->core, &access, (unsigned)(end - cpu->access_start));
     } else {
@@ -95,7 +103,7 @@ static void on_access(unsigned index, uint32_t info, uint64_t address, void *dat
     bool store = qemu_plugin_mem_is_store(info);
     unsigned bytes = 1U << qemu_plugin_mem_size_shift(info);
 
-    if (cpu->access_site == site || cpu->repeats_load || site->streams || (address & (bytes - 1)))
+    if (cpu->access_site == site || cpu->repeats_load || !site->plain || (address & (bytes - 1)))
         follow_access(cpu, site, store ? AGENT_STORE : AGENT_LOAD, address, bytes);
     else if (store)
         follow_plain_access(cpu, site, AGENT_STORE, address, bytes);
@@ -185,6 +193,8 @@ static void on_arithmetic(unsigned index, void *data)
 void watch_accesses(struct qemu_plugin_insn *insn, struct site *site)
 {
     enum memory_use use = site->is.use;
+
+    site->plain = use != USE_STREAM && !accesses_from_microcode(site);
 
     /*
      * QEMU 7.2 may leave an earlier instruction's callback in force, and would give it the load

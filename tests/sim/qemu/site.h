@@ -18,7 +18,8 @@ struct site {
     uint64_t pc;
     int to_end; /* from this instruction to the end of its run */
     unsigned size;
-    bool streams, is_last;
+    bool plain; /* neither non-temporal nor from microcode */
+    bool is_last;
     struct run *run;   /* if one starts here */
     struct run *ahead; /* the part of its run before it, once the run has been cut short here */
     struct instruction is;

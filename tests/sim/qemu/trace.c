@@ -245,7 +245,6 @@ static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
         site->size = (unsigned)qemu_plugin_insn_size(insn);
         site->is = arch->decode(qemu_plugin_insn_data(insn), site->size);
         site->to_end = site->is_last || site->is.trap || site[1].is.trap ? 1 : site[1].to_end + 1;
-        site->streams = site->is.use == USE_STREAM;
         if (site->is.trap)
             qemu_plugin_register_vcpu_insn_exec_cb(insn, on_trap, QEMU_PLUGIN_CB_NO_REGS, site);
         watch_accesses(insn, site);

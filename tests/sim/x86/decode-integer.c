@@ -117,6 +117,7 @@ static const struct row {
     {ESCAPED(0xbe, 0xbf), ANY_REG, KIND_MOVE, E_R | G_W},
     {ESCAPED(0xc0, 0xc1), ANY_REG, KIND_ALU, E_RW | G_RW | FLAGS_W}, /* XADD */
     {ESCAPED(0xc3, 0xc3), ANY_REG, KIND_MOVE, E_W | G_R},
+    {ESCAPED(0xc7, 0xc7), BIT(1), KIND_SYSTEM, E_RW}, /* CMPXCHG16B */
     {ESCAPED(0xc7, 0xc7), ANY_REG, KIND_SYSTEM, 0},
     {ESCAPED(0xc8, 0xcf), ANY_REG, KIND_SHIFT, O_RW}, /* BSWAP */
     {MAP_38(0xf0), MAP_38(0xf1), ANY_REG, KIND_BIT_COUNT, E_R | G_RW}, /* CRC32 */

@@ -5,6 +5,7 @@
 #define VECTOR_NMI       2
 #define FIRST_EXTERNAL   32
 #define VECTORS_IN_IDT   256
+#define GATE_BYTES       16
 #define GATE_PRESENT     BIT(47)
 #define WITH_ERROR_CODES (BIT(8) | BITS(14, 10) | BIT(17) | BIT(21))
 
@@ -16,23 +17,26 @@ static const uint64_t *word_at(uint64_t address)
     return x86_translate(address, &page) ? guest_ram(page.frame | address % FRAME_BYTES) : NULL;
 }
 
-/* It knows only long mode's gates, in a table that is aligned to them. */
+/* It knows only long mode's gates, of two words each, in a table that is aligned to words. */
 int x86_vector_at(uint64_t pc)
 {
     struct range idt = guest_x86_idt();
-    const uint64_t *gate = NULL, bytes = 2 * sizeof(*gate);
+    const uint64_t *gate = NULL;
 
-    if (!x86_long_mode() || idt.start % bytes)
+    if (!x86_long_mode() || idt.start % sizeof(*gate))
         return -1;
-    for (uint64_t vector = 0; vector < VECTORS_IN_IDT && (vector + 1) * bytes <= idt.size;
-         vector++) {
-        uint64_t address = idt.start + vector * bytes;
+    for (uint64_t vector = 0; vector < VECTORS_IN_IDT && vector < idt.size / GATE_BYTES; vector++) {
+        uint64_t address = idt.start + vector * GATE_BYTES;
 
-        gate = gate && address % FRAME_BYTES ? gate + 2 : word_at(address);
+        gate = gate && address % FRAME_BYTES >= GATE_BYTES ? gate + 2 : word_at(address);
         if (!gate)
             break;
-        if ((gate[0] & GATE_PRESENT) &&
-            ((gate[0] & 0xffff) | gate[0] >> 48 << 16 | gate[1] << 32) == pc)
+        if (!(*gate & GATE_PRESENT) || ((*gate & 0xffff) | *gate >> 48 << 16) != (uint32_t)pc)
+            continue;
+
+        const uint64_t *high = word_at(address + sizeof(*gate));
+
+        if (high && (uint32_t)*high == pc >> 32)
             return (int)vector;
     }
     return -1;

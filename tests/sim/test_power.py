@@ -165,7 +165,9 @@ def test_power10_counts_line_crossings_on_two_ports(power10):
     loads_and_stores = (0xc090, 0xc890, 0xc0a4, 0xc8a4)
     assert slopes(power10, loads_and_stores, "lwz 8, 126(7)") == [0.5, 0.5, 0, 0]
     assert slopes(power10, loads_and_stores, "stw 8, 126(7)") == [0, 0, 0.5, 0.5]
-    assert slopes(power10, loads_and_stores, "lwz 8, 6(7)") == [0, 0, 0, 0]
+    for code in ("lwz 8, 6(7)", "lxvp 0, 0(7); stxv 0, 128(7)", "lxv 0, 112(7); stxvp 0, 224(7)"):
+        assert slopes(power10, loads_and_stores, code) == [0, 0, 0, 0]
+    assert slopes(power10, loads_and_stores, "lxvp 0, 112(7)") == [0.5, 0.5, 0, 0]
 
 
 def test_a_chain_of_multiplies_takes_their_latency(power9, power10):

@@ -6,14 +6,11 @@
 #include <string.h>
 
 enum opcode {
-    PRIMARY_PREFIX = 1,
-    PRIMARY_PAIR = 6,
     PRIMARY_BC = 16,
     PRIMARY_SC = 17,
     PRIMARY_B = 18,
     PRIMARY_XL = 19,
-    PRIMARY_X = 31,
-    PRIMARY_DQ = 61
+    PRIMARY_X = 31
 };
 
 enum extended_opcode {
@@ -38,10 +35,6 @@ enum extended_opcode {
     X_ICBI = 982,
     X_DCBZ = 1014,
     X_SYNC = 598,
-    X_LXVX = 268,
-    X_STXVX = 396,
-    X_LXVPX = 333,
-    X_STXVPX = 461,
     X_MTMSR = 146,
     X_MTMSRD = 178,
     X_TLBIEL = 274,
@@ -53,8 +46,6 @@ enum extended_opcode {
     X_MTSPR = 467,
     X_SLBIA = 498
 };
-
-#define SUFFIX_PLXVP 58
 
 #define LINK         BIT(0)
 #define ABSOLUTE     BIT(1)
@@ -137,12 +128,6 @@ static struct instruction hint(enum operation operation, uint32_t word)
     };
 }
 
-/* QEMU makes these accesses a doubleword at a time, from the most significant. */
-static struct instruction vector_access(uint8_t vectors)
-{
-    return (struct instruction){.descending_bytes = little_endian() ? 16 * vectors : 0};
-}
-
 static struct instruction decode_xl(uint32_t word, enum extended_opcode extended)
 {
     switch (extended) {
@@ -187,12 +172,6 @@ static struct instruction decode_x(uint32_t word, enum extended_opcode extended)
         return trap(POWER_ZERO_LINE, word);
     case X_SYNC:
         return word & SYNC_LIGHT ? (struct instruction){0} : trap(POWER_BARRIER, word);
-    case X_LXVX:
-    case X_STXVX:
-        return vector_access(1);
-    case X_LXVPX:
-    case X_STXVPX:
-        return vector_access(2);
     case X_MFSPR:
         return spr_access(POWER_MFSPR, word);
     case X_MTSPR:
@@ -213,9 +192,8 @@ static struct instruction decode_x(uint32_t word, enum extended_opcode extended)
     }
 }
 
-static struct instruction decode(uint32_t word, uint32_t suffix, cell_set class)
+static struct instruction decode(uint32_t word)
 {
-    bool moves_vector = class & (CLASS(VECTOR_LOAD) | CLASS(PAIR_LOAD) | CLASS(VECTOR_STORE));
     enum extended_opcode extended = word >> 1 & LOW_BITS(10);
 
     switch (word >> 26) {
@@ -229,12 +207,6 @@ static struct instruction decode(uint32_t word, uint32_t suffix, cell_set class)
         return decode_xl(word, extended);
     case PRIMARY_X:
         return decode_x(word, extended);
-    case PRIMARY_PAIR:
-        return vector_access(2);
-    case PRIMARY_DQ:
-        return vector_access(moves_vector);
-    case PRIMARY_PREFIX: /* the suffixes for pairs follow those for one vector */
-        return vector_access(!moves_vector ? 0 : suffix >> 26 < SUFFIX_PLXVP ? 1 : 2);
     default:
         return (struct instruction){0};
     }
@@ -248,9 +220,8 @@ struct instruction power_decode(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < COUNT(words) && !little_endian(); i++)
         words[i] = __builtin_bswap32(words[i]);
 
-    struct work work = classify(words[0], words[1]);
-    struct instruction is = decode(words[0], words[1], work.isa_cells);
+    struct instruction is = decode(words[0]);
 
-    is.work = work;
+    is.work = classify(words[0], words[1]);
     return is;
 }

@@ -37,16 +37,6 @@ def overhead(machine):
           f"{run[stat].one('count')['value'] - 8 * 1000} remain in a slope")
 
 
-def validate_time(machine):
-    with Session(Boot(machine, script=b"")) as session:
-        session.wait_for_prompt()
-        start = session.seconds
-        session.command("validate")
-        seconds = session.seconds - start
-        [summary] = session.finish().of_type("summary")
-    print(f"  {machine}: validate passes {summary['passed']} events in {seconds:.1f} s (target 60)")
-
-
 def script_time():
     def seconds(line):
         with tempfile.TemporaryDirectory() as folder:
@@ -67,4 +57,3 @@ def main():
         overhead(machine)
     boot_time()
     script_time()
-    validate_time("skx")

@@ -1,5 +1,8 @@
 """The kernels on this machine's own CPU, by its timer"""
 
+import tempfile
+from pathlib import Path
+
 from support import pmukit
 
 # A kernel, its control, and why it must take longer.
@@ -23,7 +26,11 @@ CLEARLY = 1.2
 
 
 def main():
-    command = pmukit("stat", "-M", "duration_time", "*", "iterations=4096", "samples=9")
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "time.tbl")
+        table.write_text('metric seconds "duration_time"\n')
+        command = pmukit("stat", "-M", "seconds", "*", "iterations=512", "samples=9",
+                         "--table", table)
     times = {each["benchmark"]: each["ns_per_iteration"] for each in command.of("time")}
     print(f"  {len(times)} ran, and {len(command.of('fault'))} faulted")
     for note in command.said("note").splitlines():

@@ -137,12 +137,37 @@ static bool is_stranger(const struct inquiry *inquiry, struct sum sum)
     return true;
 }
 
+static bool has_part_of(const struct quantities *quantities, struct sum parts, struct sum whole)
+{
+    vec_for_each (part, &parts) {
+        vec_for_each (addend, &quantity_of(quantities, part)->whole) {
+            if (sum_find(whole, addend->quantity))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A part is its whole on a machine that lacks the rest, as local memory is with one socket. */
+static bool same_here(const struct inquiry *inquiry, struct sum sum)
+{
+    if (!has_part_of(inquiry->quantities, sum, inquiry->claim) &&
+        !has_part_of(inquiry->quantities, inquiry->claim, sum))
+        return false;
+    for (size_t i = 0; i < inquiry->survey->workloads.count; i++) {
+        if (inquiry->survey->workloads.at[i].skip.for_good &&
+            range_gap(allowed_for(inquiry, i, sum), allowed_for(inquiry, i, inquiry->claim)) > 0)
+            return true;
+    }
+    return false;
+}
+
 /* The companion, or a named sum that has it, if the counts fit that too; else NULL. */
 static const struct quantity *impostor(const struct inquiry *inquiry, size_t companion)
 {
     vec_for_each (named, &inquiry->quantities->list) {
         if (sum_find(named->sum, companion) && is_stranger(inquiry, named->sum) &&
-            fits_alone(inquiry, named))
+            fits_alone(inquiry, named) && !same_here(inquiry, named->sum))
             return named;
     }
     return NULL;

@@ -125,6 +125,7 @@ struct judgement judge_row(struct arena *arena, const struct survey *survey, con
                               .benchmark = workload->benchmark->name, .index = (unsigned)i};
 
         if (row->cells[i] == CELL_UNUSED ||
+            (row->request.in_user_mode && workload->benchmark->privileged) ||
             !expectation_bounds(&workload->expectation, row->request.event.claim, &check.bounds))
             continue;
         if (!workload->skip.reason)

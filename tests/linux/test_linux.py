@@ -34,6 +34,9 @@ SLOPES = {
     "stream-write": (11, 1),
     "dtlb-load-4k": (3, 1),
     "dtlb-store-4k-l1": (5, 1),
+    "itlb-4k": (9, 5),
+    "placed-load-local": (7, 1),
+    "placed-store-local": (6, 1),
 }
 LOOP = ("stat", "-e", "instructions,branches", "loop", "iterations=8")
 

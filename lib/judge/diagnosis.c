@@ -14,7 +14,7 @@ struct evidence {
     const struct survey *survey;
     const struct row *row;
     const struct quantities *quantities;
-    VEC(size_t) benchmarks; /* with enough samples; first those where the event counts */
+    position_list benchmarks;
     struct sum claim;
     struct sum movable; /* the claim, and what may happen where the event counts */
     rate_t scale;       /* counts for each occurrence of a sum */
@@ -26,20 +26,6 @@ struct fit {
     unsigned unexplained; /* benchmarks where the event counts, but that leave the sum open */
     size_t cost;          /* how far-fetched it is */
 };
-
-/* A wrong sum soon shows where the event counts, so those come first. */
-static void list_benchmarks(struct evidence *evidence)
-{
-    const struct row *row = evidence->row;
-
-    for (unsigned still = 0; still < 2; still++) {
-        for (size_t i = 0; i < evidence->survey->workloads.count; i++) {
-            if (row_measured(evidence->survey, row, i) && row->slopes[i].count >= LEAST_SAMPLES &&
-                (row->slopes[i].value <= STILL) == still)
-                vec_push(evidence->arena, &evidence->benchmarks, i);
-        }
-    }
-}
 
 static rate_t slope_on(const struct evidence *evidence, size_t benchmark)
 {
@@ -445,7 +431,7 @@ static struct diagnosis explain(struct evidence *evidence)
     struct sum present = without_absent(evidence, evidence->claim);
 
     evidence->claim = present.count ? present : evidence->claim;
-    list_benchmarks(evidence);
+    evidence->benchmarks = row_evidence(arena, evidence->survey, evidence->row);
     evidence->movable = find_movable(evidence);
 
     struct sum real = find_sum(evidence);

@@ -117,7 +117,7 @@ static bool untried(const struct survey *survey, const struct relation_subject *
 
     for (size_t i = 0; i < survey->workloads.count; i++) {
         vec_for_each (row, &subject->rows[TAKE_FIRST])
-            due[i] |= !(*row)->cells[i] && !survey->workloads.at[i].skip.reason;
+            due[i] |= !(*row)->cells[i] && survey_gains_from(survey, &survey->workloads.at[i]);
         any |= due[i];
     }
     return any && relation_signal(survey, subject) <= STILL;

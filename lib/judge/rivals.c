@@ -22,6 +22,7 @@ struct inquiry {
     struct sum claim;
     struct sum certain;   /* the claim without its by-products */
     struct rival *rivals; /* by quantity */
+    position_list evidence;
 };
 
 static void list_rivals(struct inquiry *inquiry)
@@ -113,8 +114,8 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
 
 static bool fits_alone(const struct inquiry *inquiry, const struct quantity *quantity)
 {
-    for (size_t i = 0; i < inquiry->survey->workloads.count; i++) {
-        if (lies_outside(inquiry, i, allowed_for(inquiry, i, quantity->sum)))
+    vec_for_each (benchmark, &inquiry->evidence) {
+        if (lies_outside(inquiry, *benchmark, allowed_for(inquiry, *benchmark, quantity->sum)))
             return false;
     }
     return true;
@@ -162,13 +163,22 @@ static bool same_here(const struct inquiry *inquiry, struct sum sum)
     return false;
 }
 
-/* The companion, or a named sum that has it, if the counts fit that too; else NULL. */
-static const struct quantity *impostor(const struct inquiry *inquiry, size_t companion)
+static bool has_companion(const struct inquiry *inquiry, struct sum sum)
+{
+    vec_for_each (addend, &sum) {
+        if (inquiry->rivals[addend->quantity].companion)
+            return true;
+    }
+    return false;
+}
+
+/* A companion, or a named sum that has one, may fit the counts too. */
+static const char *doubt_about_impostors(struct arena *arena, const struct inquiry *inquiry)
 {
     vec_for_each (named, &inquiry->quantities->list) {
-        if (sum_find(named->sum, companion) && is_stranger(inquiry, named->sum) &&
+        if (has_companion(inquiry, named->sum) && is_stranger(inquiry, named->sum) &&
             fits_alone(inquiry, named) && !same_here(inquiry, named->sum))
-            return named;
+            return format(arena, "no benchmark told it from a count of %s", named->desc);
     }
     return NULL;
 }
@@ -185,9 +195,7 @@ static const char *doubt_about(struct arena *arena, const struct inquiry *inquir
     if (!rival->refuted && rival->tried)
         return format(arena, "no benchmark told whether it counts %s%s, not even %s",
                       quantity->desc, rival->is_part ? "" : " too", rival->tried->benchmark->name);
-    quantity = rival->companion ? impostor(inquiry, position) : NULL;
-    return quantity ? format(arena, "no benchmark told it from a count of %s", quantity->desc)
-                    : NULL;
+    return NULL;
 }
 
 /* The parts, or the confusable quantities, that remain; NULL if none does. */
@@ -236,7 +244,8 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
                               row,
                               checks,
                               survey_quantities(survey),
-                              .claim = row->request.event.claim};
+                              .claim = row->request.event.claim,
+                              .evidence = row_evidence(&scratch, survey, row)};
     struct rivals rivals = {0};
     const char *about_others = NULL;
 
@@ -254,7 +263,7 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
         *doubt = *doubt ? *doubt : doubt_about(arena, &inquiry, i);
     }
     if (!rivals.doubt && rivals.proven)
-        rivals.doubt = about_others;
+        rivals.doubt = about_others ? about_others : doubt_about_impostors(arena, &inquiry);
     rivals.caveat = caveat_of(arena, &inquiry);
     arena_release(&scratch);
     return rivals;

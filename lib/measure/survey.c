@@ -65,6 +65,15 @@ bool survey_needs(const struct survey *survey, const struct workload *workload, 
     return expectation_forces(&workload->expectation, claim);
 }
 
+bool survey_gains_from(const struct survey *survey, const struct workload *workload)
+{
+    vec_for_each (single, &workload->expectation.singles) {
+        if (single->range.low && !survey->commonly_forced[single->sum.at->quantity])
+            return !workload->skip.reason;
+    }
+    return false;
+}
+
 void row_want_all(const struct survey *survey, struct row *row)
 {
     for (size_t i = 0; i < survey->workloads.count; i++) {
@@ -245,6 +254,20 @@ bool survey_run(struct survey *survey, const row_list *rows, bool aloud)
     }
     arena_release(&run.arena);
     return good;
+}
+
+position_list row_evidence(struct arena *arena, const struct survey *survey, const struct row *row)
+{
+    position_list benchmarks = {0};
+
+    for (unsigned still = 0; still < 2; still++) {
+        for (size_t i = 0; i < survey->workloads.count; i++) {
+            if (row_measured(survey, row, i) && row->slopes[i].count >= LEAST_SAMPLES &&
+                (row->slopes[i].value <= STILL) == still)
+                vec_push(arena, &benchmarks, i);
+        }
+    }
+    return benchmarks;
 }
 
 unsigned row_counter(const struct survey *survey, const struct row *row)

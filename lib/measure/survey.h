@@ -40,6 +40,9 @@ struct row *survey_add_row(const struct survey *survey, row_list *rows, struct r
  */
 bool survey_needs(const struct survey *survey, const struct workload *workload, struct sum claim);
 
+/* Whether it can run, and forces something that no common benchmark does. */
+bool survey_gains_from(const struct survey *survey, const struct workload *workload);
+
 /* Makes the row due on each benchmark that its claim needs. */
 void row_want_all(const struct survey *survey, struct row *row);
 
@@ -54,6 +57,12 @@ static inline bool row_measured(const struct survey *survey, const struct row *r
 {
     return !survey->workloads.at[benchmark].skip.reason && row->slopes[benchmark].count;
 }
+
+typedef VEC(size_t) position_list;
+
+/* The benchmarks on which it has enough samples. A wrong sum soon shows where it counts, so those
+ * come first. */
+position_list row_evidence(struct arena *arena, const struct survey *survey, const struct row *row);
 
 /* The counter that it was first measured on. */
 unsigned row_counter(const struct survey *survey, const struct row *row);

@@ -366,15 +366,15 @@ static const char *phrase(const struct evidence *evidence, struct sum sum)
     return sum_phrase(evidence->arena, evidence->quantities, sum);
 }
 
-/* The first named sum that differs from this one at most in what it leaves open, or else this. */
-static struct sum by_name(const struct evidence *evidence, struct sum sum)
+/* In the words of the first named sum that differs from it at most in what it leaves open. */
+static const char *by_name(const struct evidence *evidence, struct sum sum)
 {
     vec_for_each (named, &evidence->quantities->list) {
         if (sum_alike(evidence->quantities, sum, named->sum) &&
             !sum_less(evidence->arena, sum, named->sum).count)
-            return named->sum;
+            return named->desc;
     }
-    return sum;
+    return phrase(evidence, sum);
 }
 
 static struct diagnosis describe_difference(const struct evidence *evidence, struct sum real)
@@ -389,10 +389,9 @@ static struct diagnosis describe_difference(const struct evidence *evidence, str
     if (required(evidence, surplus).count && fits(evidence, surplus))
         real = surplus;
     if (!required(evidence, sum_common(arena, real, claim)).count)
-        return (struct diagnosis){format(arena, "follows %s, not %s",
-                                         phrase(evidence, by_name(evidence, real)),
-                                         phrase(evidence, claim)),
-                                  FOLLOWS_OTHERS};
+        return (struct diagnosis){
+            format(arena, "follows %s, not %s", by_name(evidence, real), phrase(evidence, claim)),
+            FOLLOWS_OTHERS};
     buffer_printf(&text, "counts %s%s", phrase(evidence, shared), surplus.count ? "" : " only");
     if (lacking.count)
         buffer_printf(&text, "; misses %s", phrase(evidence, lacking));

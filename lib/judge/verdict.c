@@ -81,6 +81,14 @@ static const char *doubt_of(struct arena *arena, const struct survey *survey, co
                : NULL;
 }
 
+/* What the event must count, or all of the claim if that is nothing. */
+static struct sum essence(struct arena *arena, const struct survey *survey, const struct row *row)
+{
+    struct sum required = sum_required(arena, survey_quantities(survey), row->request.event.claim);
+
+    return required.count ? required : row->request.event.claim;
+}
+
 static void conclude(struct arena *arena, const struct survey *survey, const struct row *row,
                      struct judgement *judgement)
 {
@@ -99,7 +107,7 @@ static void conclude(struct arena *arena, const struct survey *survey, const str
         judgement->verdict = VERDICT_SKIP;
         judgement->reason =
             format(arena, "no benchmark can force %s on this CPU",
-                   sum_phrase(arena, survey_quantities(survey), row->request.event.claim));
+                   sum_phrase(arena, survey_quantities(survey), essence(arena, survey, row)));
     } else {
         judgement->reason = rivals.caveat;
     }

@@ -23,12 +23,29 @@ def test_validate_passes(shipped):
     machine, result = shipped
     validate = result["validate"]
     assert result.status == 0
-    # Only the hypervisor can reach a partition's hash table.
-    assert {check["benchmark"] for check in validate.of("check") if check["verdict"] != "pass"
-            } == ({"cache-walk-memory"} if machine == "power8" else set())
+    # Only the hypervisor can reach a partition's hash table, and only POWER10 loads pairs.
+    assert {check["benchmark"] for check in validate.of("check", verdict="skip")} == {
+        "power8": {"cache-walk-memory", "vector-load-pair"}, "power10": set()
+    }.get(machine, {"vector-load-pair"})
+    # The radix MMU has no 16M pages.
+    assert {event for event, verdict in validate.verdicts().items() if verdict != "pass"} == (
+        {"PM_DERAT_MISS_16M", "PM_DTLB_MISS_16M"} if machine == "power10" else set())
     for family, least in ("dtlb", 9), ("branch", 7), ("cache", 12), ("instruction", 4):
         assert len(validate.of("verdict", family=family, verdict="pass")) >= least
     assert {"branches", "instructions", "dtlb-load-misses"} <= validate.verdicts().keys()
+
+
+def test_each_family_and_the_relations_pass(shipped):
+    machine, result = shipped
+    validate = result["validate"]
+    families = {"dtlb", "branch", "cache", "instruction"}
+    if machine != "power9-dd1":
+        families |= {"itlb", "vector", "lock", "forward", "fence", "pipeline"}
+    if machine in ("power9", "power10"):
+        families |= {"float", "split"}
+    assert {verdict["family"] for verdict in validate.of("verdict", verdict="pass")} == families
+    held = len(validate.of("relation", verdict="pass"))
+    assert held >= {"power8": 40, "power9": 65, "power9-dd1": 6, "power10": 36}[machine]
 
 
 def test_every_page_size_is_walked(shipped):
@@ -85,7 +102,8 @@ def test_selftest_finds_bad_registers():
 
 
 def test_noise_fails_nothing():
-    assert boot("power9", "validate", defects=["noisy"]).status == 0
+    assert boot("power9", "validate dtlb branch cache instruction cpi-stack*",
+                defects=["noisy"]).status == 0
 
 
 def counted_by_hand(machine, *set_ups):

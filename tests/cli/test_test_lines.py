@@ -289,7 +289,8 @@ quantity unused default=0
     ("exact default=0", "expect b q=1 r=1\nexpect c r=1", None),
     ("exact default=0", "expect b q=1 r=1\nexpect c q=open r=1", "q"),
     ("exact default=0", "expect b q=1 r=open\nexpect c q=open r=1", "q"),
-    ("exact default=0", "expect branch-far r=1", "far-branches"),
+    ("exact default=0", "expect branch-far r=1\nexpect interrupt r=1..2\nexpect exception r=1..2",
+     "far-branches"),
     ("exact default=open", "expect b r=1", "load-walks-4k"),
 ])
 def test_lint_names_two_quantities_that_no_benchmark_tells_apart(with_table, fields, counts, twin):

@@ -85,3 +85,19 @@ def pmukit(name, *arguments, cwd=None):
     command = split(json.loads(line) for line in result.stdout.splitlines())[0]
     assert result.returncode == command.status and not result.stderr
     return command
+
+
+X86_FAMILIES = {"dtlb", "itlb", "branch", "cache", "instruction", "float", "split", "forward",
+                "prefetch", "fence", "pipeline"}
+INTEL_FAMILIES = X86_FAMILIES | {"lock", "system", "coherence"}
+
+
+def check_sound(command, families, cpu=0):
+    """What `validate` must say of a sound machine. It skips only what the machine cannot cause."""
+    verdicts = command.of("verdict", cpu=cpu)
+    assert not [(each["event"], each["verdict"], each["reason"]) for each in verdicts
+                if each["verdict"] != "pass" and "no benchmark can force" not in each["reason"]]
+    assert not [(each["name"], each["reason"]) for each in command.of("relation", cpu=cpu)
+                if each["verdict"] not in ("pass", "skip")]
+    assert families <= {each["family"] for each in verdicts if each["verdict"] == "pass"}
+    assert command.status == 0

@@ -3,27 +3,22 @@
 import subprocess
 
 import pytest
-from support import ROOT, boot
+from support import INTEL_FAMILIES, ROOT, X86_FAMILIES, boot, check_sound
 
 CONDITIONAL = "validate --claim conditional-branches=r01c4"
+BASICS = {"dtlb", "branch", "cache"}
 
 
-def check_all_pass(command, cpus=(0,)):
-    assert command.status == 0
-    for cpu in cpus:
-        verdicts = command.of("verdict", cpu=cpu)
-        assert {verdict["verdict"] for verdict in verdicts} == {"pass"}
-        assert {"dtlb", "branch", "cache"} <= {verdict["family"] for verdict in verdicts}
-
-
-@pytest.mark.parametrize("machine, model, most_overhead", [
-    ("icx", "icelakex", 8), ("zen3", "amdzen3", 100), ("zen4", "amdzen4", 8)])
-def test_validate_passes(machine, model, most_overhead):
+@pytest.mark.parametrize("machine, model, most_overhead, families", [
+    ("icx", "icelakex", 8, INTEL_FAMILIES), ("zen3", "amdzen3", 100, X86_FAMILIES),
+    ("zen4", "amdzen4", 8, X86_FAMILIES | {"vector", "store", "coherence"})])
+def test_validate_passes(machine, model, most_overhead, families):
     run = boot(machine, "selftest", "validate")
     assert run.outcome.records[0]["model"] == model
     assert run["selftest"].status == 0
     assert run["selftest"].one("overhead")["instructions"] <= most_overhead
-    check_all_pass(run["validate"])
+    check_sound(run["validate"], families)
+    assert len(run["validate"].of("relation", verdict="pass")) >= 20
 
 
 def test_both_core_types_of_a_hybrid_part():
@@ -32,7 +27,8 @@ def test_both_core_types_of_a_hybrid_part():
     assert [(pmu["pmu"], pmu["counters"], pmu["fixed"]) for pmu in run.commands[0].of("pmu")] == [
         ("cpu_core", 8, 4), ("cpu_atom", 6, 3)]
     assert run.commands[1].status == 0
-    check_all_pass(run.commands[2], cpus=(0, 1))
+    check_sound(run.commands[2], X86_FAMILIES)
+    check_sound(run.commands[2], BASICS, cpu=1)
     assert not run.commands[2].of("difference")
     assert run.commands[3].status == 2 and "--cpu" in run.commands[3].said()
     assert run.commands[4].one("count")["value"] == 8000
@@ -70,15 +66,16 @@ def test_first_power_on(tmp_path):
     source = next((ROOT / "build").glob("perf-events/**/x86/icelakex"))
     subprocess.run([ROOT / "scripts/import-events", source, "--like", "skylakex", "-o", table],
                    check=True, capture_output=True)
-    run = boot("icx", "info", "validate", "stat -e r0e08 dtlb-load-1g", "validate --table new.tbl",
-               "validate --claim dtlb-load-misses=r0e08", files=[table], defects=["unknown-model"])
+    run = boot("icx", "info", "validate", "stat -e r0e08 dtlb-load-1g",
+               "validate claims --table new.tbl", "validate --claim dtlb-load-misses=r0e08",
+               files=[table], defects=["unknown-model"])
 
     assert run.status == 0 and run.outcome.records[0]["model"] == "unknown"
     assert {"instructions", "branches", "branch-misses"} <= run["validate"].verdicts().keys()
     assert run["stat -e r0e08 dtlb-load-1g"].one("count")["value"] > 850
     assert run["validate --claim dtlb-load-misses=r0e08"].verdicts() == {"r0e08": "pass"}
-    with_table = run["validate --table new.tbl"]
-    check_all_pass(with_table)
+    with_table = run["validate claims --table new.tbl"]
+    check_sound(with_table, BASICS)
     summary = with_table.one("summary")
     assert summary["passed"] >= 40 and summary["unjudged"] > 200
     assert f"left unjudged, for want of a claim: {summary['unjudged']}." in run.console

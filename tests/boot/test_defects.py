@@ -1,7 +1,7 @@
 """Planted defects must be caught and named; mere disturbances must not change a verdict."""
 
 import pytest
-from support import boot
+from support import INTEL_FAMILIES, boot, check_sound
 
 BROAD = "validate dtlb-load-misses dtlb-store-misses branches branch-misses MEM_LOAD_RETIRED.L?_HIT"
 
@@ -59,8 +59,8 @@ def test_wrong_silicon(also):
 
 def test_noise_is_reported_and_changes_no_verdict():
     run = boot("skx", "selftest", "validate", defects=["noisy"])
-    assert run.status == 0 and set(run["validate"].verdicts().values()) == {"pass"}
-    assert "noisy" in run["validate"].said("note")
+    check_sound(run["validate"], INTEL_FAMILIES)
+    assert run.status == 0 and "noisy" in run["validate"].said("note")
 
 
 @pytest.mark.parametrize("machine, events", [

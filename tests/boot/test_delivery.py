@@ -7,7 +7,8 @@ import shutil
 import subprocess
 
 import pytest
-from support import ROOT, boot
+from kit.boot import Boot, Session
+from support import ROOT, Run
 
 FIRMWARE = ["pmukit.efi", "pmukit-i386.elf", "pmukit-ppc64le.elf", "pmukit-ppc64le.cpio",
             "pmukit.img"]
@@ -29,7 +30,8 @@ def place(tmp_path_factory):
 
 
 def check_main_job(place, boot_script, report_script):
-    run = subprocess.run([boot_script, "skx", "--results", "results.jsonl"], cwd=place,
+    run = subprocess.run([boot_script, "skx", "--results", "results.jsonl", "-c",
+                          "validate dtlb-load-misses"], cwd=place,
                          stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert run.returncode == 0 and " 0 failed" in run.stdout
     assert json.loads((place / "results.jsonl").read_text().splitlines()[-1])["type"] == "end"
@@ -60,8 +62,11 @@ def test_the_tarball_runs_the_main_job(place):
 def test_the_iso_boots_from_a_virtual_drive(place):
     """It is tried before the stick, and being read-only it sends its records to the console."""
     [iso] = (place / "built").glob("*.iso")
-    run = boot("skx", "help", qemu_args=[
-        "-drive", f"if=none,id=disc,media=cdrom,file={iso}", "-device", "virtio-scsi-pci",
-        "-device", "scsi-cd,drive=disc,bootindex=0"])
+    drive = ["-drive", f"if=none,id=disc,media=cdrom,file={iso}", "-device", "virtio-scsi-pci",
+             "-device", "scsi-cd,drive=disc,bootindex=0"]
+    with Session(Boot("skx", commands=["help"], qemu_args=drive)) as session:
+        session.wait_for("passes .")
+        session.send("\x03")
+        run = Run(session.finish())
     assert "read-only" in run.console
-    assert run.status == 0 and run["validate"].one("summary")["passed"] > 50
+    assert run["selftest"].status == 0 and "stopped by a key" in run["validate"].said()

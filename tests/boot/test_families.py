@@ -16,7 +16,7 @@ INTEL = {
     "split-loads=r42d0": "follows split stores",
     "blocked-loads=r0107": "follows loads that wait for a store with the same offset",
     "t0-prefetches=r0132": "follows PREFETCHNTA instructions",
-    "loads-from-l2=r04d3": "follows loads of lines that a core of another socket has modified",
+    "loads-from-remote-memory=r04d3": "follows loads of lines that a core of another socket has modified",
     "tlb-page-flushes=r20bd": "counts too much: also flushes of an address space",
     "pauses=r02c0": "follows NOP instructions",
     "port-0-uops=r02a1": "follows micro-ops on port 1",
@@ -47,9 +47,39 @@ def machine(request):
 
 def test_a_neighbours_code_fails_with_a_true_diagnosis(machine):
     claims = NEIGHBOURS[machine]
-    command = boot(machine, "validate " + " ".join(f"--claim {claim}" for claim in claims)).commands[0]
+    options = " ".join(f"--claim {claim}" for claim in claims)
+    command = boot(machine, f"validate {options}").commands[0]
     assert command.status == 1
     for claim, diagnosis in claims.items():
         event = claim.split("=")[1]
         assert command.verdicts()[event] == "fail", claim
         assert diagnosis in command.one("diagnosis", event=event)["text"], claim
+
+
+# For each defect: what is validated, what fails, and part of its diagnosis.
+INTEL_DEFECTS = {
+    "fma-counted-once": ("FP_ARITH_INST_RETIRED.256B_PACKED_DOUBLE", "add 1 each, not 2"),
+    "split-stores-as-loads": ("MEM_INST_RETIRED.SPLIT_LOADS", "also split stores"),
+}
+DEFECTS = {
+    "skx": INTEL_DEFECTS,
+    "icx": INTEL_DEFECTS,
+    "zen4": {
+        "fma-counted-once": ("fp_ret_sse_avx_ops.mac_flops", "counts 0.5 for each"),
+        "split-stores-as-loads": ("ls_misal_loads.ma64", "stores that cross a line"),
+    },
+}
+# An event of the relations that a leak breaks. Skylake has no count of the back end's slots.
+LEAKY = {"skx": "IDQ_UOPS_NOT_DELIVERED.CORE", "icx": "TOPDOWN.BACKEND_BOUND_SLOTS",
+         "zen4": "de_no_dispatch_per_slot.backend_stalls"}
+
+
+def test_planted_defects_are_caught(machine):
+    events = dict(DEFECTS[machine].values())
+    claims, relations = boot(machine, f"validate {' '.join(events)}",
+                             f"validate relations {LEAKY[machine]}",
+                             defects=[*DEFECTS[machine], "topdown-leak"]).commands[:2]
+    assert claims.verdicts() == dict.fromkeys(events, "fail")
+    for event, diagnosis in events.items():
+        assert diagnosis in claims.one("diagnosis", event=event)["text"]
+    assert relations.status == 1 and relations.of("relation", verdict="fail")

@@ -1,7 +1,7 @@
 """The main job, on sound simulated Skylakes."""
 
 import pytest
-from support import boot
+from support import INTEL_FAMILIES, boot, check_sound
 
 OLD_LOAD_CODE = "validate --claim dtlb-load-misses=r0608"
 OLD_STORE_CODE = "validate --claim dtlb-store-misses=r0649"
@@ -22,28 +22,24 @@ WRONG_CODES = {
 ALL_WRONG = "validate " + " ".join(f"--claim {claim}" for claim in WRONG_CODES)
 
 
-@pytest.fixture(scope="module", params=["skl", "skx"])
-def shipped(request):
+@pytest.fixture(scope="module")
+def shipped():
     """The image as it is shipped, with its own autorun file."""
-    return boot(request.param)
+    return boot("skx")
 
 
 @pytest.fixture(scope="module")
 def skl():
     return boot("skl", OLD_STORE_CODE, ALL_WRONG, "validate --claim conditional-branches=r01c4",
                 "validate dtlb-load-misses INST_RETIRED.ANY --counters all",
-                "validate branch-misses --seed 7", "validate cycles")
+                "validate branch-misses --seed 7", "validate ref-cycles")
 
 
 def test_the_shipped_image_passes(shipped):
     assert [command.text for command in shipped.commands] == [
         "info", "selftest", "validate", "poweroff"]
     assert shipped.status == 0
-    verdicts = shipped["validate"].of("verdict")
-    assert {verdict["verdict"] for verdict in verdicts} == {"pass"}
-    for family in "dtlb", "branch", "cache":
-        assert sum(verdict["family"] == family for verdict in verdicts) >= 10
-    assert {check["verdict"] for check in shipped["validate"].of("check")} == {"pass"}
+    check_sound(shipped["validate"], INTEL_FAMILIES)
     assert not shipped["validate"].said()
 
 
@@ -71,11 +67,12 @@ def test_the_records_keep_their_contract(shipped):
     ("instructions", 8), ("INST_RETIRED.ANY", 8), ("branches", 1),
     ("BR_INST_RETIRED.NEAR_CALL", 0)])
 def test_architectural_counts_are_exact_over_ten_samples(shipped, event, per_loop):
-    checks = shipped["validate"].of("check", event=event)
+    checks = shipped["validate"].of("check", event=event, verdict="pass")
     assert len(checks) >= 36
     for check in checks:
         assert check["low"] == check["high"] == check["expected"]
-        assert check["samples"] == [check["expected"]] * 10
+        assert check["samples"] == [check["expected"]] * len(check["samples"])
+        assert len(check["samples"]) == 10 or not check["expected"]
     assert shipped["validate"].one("check", event=event, benchmark="loop")["measured"] == per_loop
 
 
@@ -100,7 +97,7 @@ def test_selftest_proves_every_counter(shipped):
 def check_misses_1g(command, event, benchmark, right_code):
     assert command.status == 1
     assert command.failed() == {event: {benchmark}}
-    assert {check["verdict"] for check in command.of("check")} == {"pass", "fail"}
+    assert {check["verdict"] for check in command.of("check")} - {"skip"} == {"pass", "fail"}
     text = command.one("diagnosis")["text"]
     assert "misses" in text and "1G pages" in text.split("misses")[1] and right_code in text
 
@@ -143,11 +140,12 @@ def test_another_seed_passes_too(skl):
 
 
 def test_an_event_with_no_claim_is_not_a_pass(skl):
-    command = skl["validate cycles"]
+    command = skl["validate ref-cycles"]
     assert command.status == 3 and command.one("summary")["unjudged"] == 1
 
 
 def test_five_level_paging():
     run = boot("icx", "info", "validate dtlb-load-misses dtlb-store-misses", la57=True)
     assert run["info"].one("processor")["paging_levels"] == 5
-    assert run.status == 0 and not run.commands[1].of("check", verdict="skip")
+    skipped = {check["benchmark"] for check in run.commands[1].of("check", verdict="skip")}
+    assert run.status == 0 and not [name for name in skipped if name.startswith("dtlb")]

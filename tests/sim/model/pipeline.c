@@ -2,7 +2,6 @@
 #include "model/pipeline.h"
 
 #define WRONG_PATH_CYCLES 2
-#define RECOVERY_CYCLES   6
 
 const struct pipeline plain_pipeline = {
     .width = 1, .retire_width = 4, .usual = {.uops = 1, .ports = BIT(0)}};

@@ -70,6 +70,9 @@ enum level {
 #define L3_CYCLES     40
 #define MEMORY_CYCLES 200
 
+/* How long the back end takes to recover from a mispredict or a machine clear. */
+#define RECOVERY_CYCLES 6
+
 /* How long the front end delivers nothing, besides when it waits for L3 or memory. */
 #define DECODER_SWITCH_CYCLES   2
 #define SECOND_LEVEL_TLB_CYCLES 7

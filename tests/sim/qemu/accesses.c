@@ -111,18 +111,6 @@ static void on_access(unsigned index, uint32_t info, uint64_t address, void *dat
         follow_plain_access(cpu, site, AGENT_LOAD, address, bytes);
 }
 
-/* The first part stands for the whole. */
-static void on_descending_access(unsigned index, uint32_t info, uint64_t address, void *data)
-{
-    const struct site *site = data;
-    unsigned part = 1U << qemu_plugin_mem_size_shift(info), bytes = site->is.descending_bytes;
-
-    if (traced_cpus[index].access_site != site)
-        follow_access(&traced_cpus[index], site,
-                      qemu_plugin_mem_is_store(info) ? AGENT_STORE : AGENT_LOAD,
-                      address + part - bytes, bytes);
-}
-
 /*
  * With one CPU, QEMU makes an atomic update a load and a store, and with more a single store. It
  * makes a conditional store in the same way. So only the stores are followed.
@@ -208,11 +196,9 @@ void watch_accesses(struct qemu_plugin_insn *insn, struct site *site)
     if (use == USE_HINT)
         qemu_plugin_register_vcpu_insn_exec_cb(insn, on_hint, QEMU_PLUGIN_CB_NO_REGS, site);
     else if (use != USE_NONE)
-        qemu_plugin_register_vcpu_mem_cb(insn,
-                                         site->is.descending_bytes ? on_descending_access
-                                         : use == USE_PLAIN || use == USE_STREAM ? on_access
-                                                                                 : on_atomic_access,
-                                         QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, site);
+        qemu_plugin_register_vcpu_mem_cb(
+            insn, use == USE_PLAIN || use == USE_STREAM ? on_access : on_atomic_access,
+            QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, site);
     if (site->is.may_assist && traced_cpus[0].core->pipeline->assists)
         qemu_plugin_register_vcpu_insn_exec_cb(insn, on_arithmetic, QEMU_PLUGIN_CB_NO_REGS, site);
 }

@@ -44,9 +44,6 @@ struct instruction {
     enum operation hint; /* these two are for USE_HINT */
     struct operand operand;
 
-    /* If not 0, QEMU makes its access of so many bytes in parts, the highest first. */
-    uint8_t descending_bytes;
-
     /* It may meet a denormal number in these registers, or in `operand` if it loads. */
     bool may_assist;
     uint8_t left_input, right_input;

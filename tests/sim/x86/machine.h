@@ -24,6 +24,8 @@ struct event {
 /* How long PAUSE holds up Intel's big cores. */
 #define PAUSE_CYCLES 139
 
+#define GRACEMONT_WIDTH 5
+
 #define OFFCORE_REQUEST_BITS 16
 
 /* Intel's offcore response events. The last three members are bits of their registers. */

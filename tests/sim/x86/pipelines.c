@@ -170,7 +170,7 @@ const struct pipeline golden_cove_pipeline = {
 
 const struct pipeline gracemont_pipeline = {
     SPLIT_CORE(60, 4, 6),
-    .width = 5,
+    .width = GRACEMONT_WIDTH,
     .assists = true,
     .load_latency = 3,
     .load_ports = BITS(9, 8),

@@ -242,7 +242,8 @@ def _compare_signature(old: Signature, new: Signature, checked: set[str]) -> Ite
         text += f"; also on {some(moved[1:], 3)}"
     if old.encoding != new.encoding:
         text += f"; its code was {old.encoding}, and is {new.encoding}"
-    if old.text != new.text:
+    # Texts that only give the highest slopes would repeat the figures.
+    if old.text != new.text and not (old.text.startswith("moves") and new.text.startswith("moves")):
         text += f"; before: {old.text}; now: {new.text}"
     yield Change("changed signature", str(new.subject), moved[0], text)
 

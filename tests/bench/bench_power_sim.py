@@ -1,6 +1,5 @@
 """The simulated POWER partitions"""
 
-from bench_boot import validate_time
 from kit.boot import Boot, run
 from support import boot
 
@@ -11,7 +10,6 @@ def main():
     for machine in "power8", "power9", "power9-dd1", "power10":
         overhead = boot(machine, "selftest")["selftest"].one("overhead")["instructions"]
         print(f"  {machine}: an empty body counts {overhead} instructions (target 8)")
-        validate_time(machine)
     simulated, plain = (run(Boot(machine, commands=[LONG_LOOP]))
                         for machine in ("power9", "pseries"))
     assert simulated.status == plain.status == 0

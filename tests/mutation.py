@@ -36,7 +36,6 @@ class Fate:
     verdict: str
     meaning: str  # by the vendor's word it counts the "same", something "other", or is "undefined"
     why: str
-    reason: str | None  # the verdict's
 
 
 def encoding(event):
@@ -110,10 +109,10 @@ def mutate(machine, parents="*", cpu=0, prefix="MUTANT_"):
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "mutants.tbl")
         table.write_text(table_of(named))
-        command = boot(machine, f"validate {prefix}X*X --table {table.name} --cpu {cpu}",
+        command = boot(machine, f"validate {prefix}X*X --brief --table {table.name} --cpu {cpu}",
                        files=[table], timeout=3600).commands[0]
     verdicts = {verdict["event"]: verdict for verdict in command.of("verdict")}
     assert verdicts.keys() == named.keys(), command.said()
     return [Fate(mutant, bred[mutant]["name"], verdicts[name]["verdict"],
-                 *vendor.compare(mutant, bred[mutant], fields), verdicts[name]["reason"])
+                 *vendor.compare(mutant, bred[mutant], fields))
             for name, mutant in named.items() if verdicts[name]["verdict"] != "skip"]

@@ -14,6 +14,7 @@ static const struct view summary_view = {
 
 static const struct option options[] = {
     {"all", .help = "give every event a signature: its slope on every benchmark"},
+    {"brief", .help = "give verdicts only: neither look into a failure nor diagnose it"},
     {"claim", "QUANTITY=EVENT", .help = "judge only this claim; may be repeated"},
     {"counters", "all", .help = "repeat each event on every counter that may count it"},
     {"verbose", .help = "show every check, relation and signature", .alias = "v"},
@@ -103,10 +104,10 @@ static void run(struct context *context)
     struct subjects subjects = {context->arena, .target = target};
     struct sampler sampler = {target, context->seed,
                               .prefetchers_off = can_stop_prefetchers(&target->pmu)};
-    struct validation validation = {context->arena,     &sampler,
-                                    &subjects,          option_value(context, "verbose"),
-                                    &repeated,          context_note_verdict,
-                                    .observer = context};
+    struct validation validation = {context->arena,      &sampler,
+                                    &subjects,           option_value(context, "verbose"),
+                                    &repeated,           context_note_verdict,
+                                    .observer = context, .brief = option_value(context, "brief")};
     /* With --cpu all, one CPU judges the boxes. With --cpu N, only those of that CPU's socket. */
     bool boxes = context_covers_boxes(context);
 

@@ -179,7 +179,7 @@ void report_event(struct validation *validation, const struct survey *survey,
     emit_checks(validation, &arena, &about, &judgement, true);
     vec_for_each (check, &judgement.checks)
         note_noise(validation, request->label, check);
-    if (judgement.verdict == VERDICT_FAIL)
+    if (judgement.verdict == VERDICT_FAIL && !validation->brief)
         EMIT(&diagnosis_view, TEXT("event", request->label),
              TEXT("text", explain_failure(&arena, survey, agenda, subject)),
              TEXT("claim", about.claim), NUMBER("cpu", about.cpu));

@@ -27,11 +27,6 @@ struct fit {
     size_t worst; /* the benchmark where it is too much, or else the first where it is that short */
 };
 
-static bool is_evidence(const struct survey *survey, const struct row *row, size_t benchmark)
-{
-    return row_measured(survey, row, benchmark) && row->slopes[benchmark].count >= LEAST_SAMPLES;
-}
-
 static rate_t spread_of(const struct slope *slope)
 {
     struct range spread = slope_spread(slope);
@@ -47,7 +42,7 @@ static struct fit try_sum(const struct fitter *fitter, struct sum sum)
         const struct slope *slope = &fitter->row->slopes[i];
         struct bounds bounds;
 
-        if (!is_evidence(fitter->survey, fitter->row, i))
+        if (!row_has_evidence(fitter->survey, fitter->row, i))
             continue;
 
         bool closed =
@@ -190,7 +185,7 @@ struct signature signature_figures(struct arena *arena, const struct survey *sur
         const char *benchmark = survey->workloads.at[i].benchmark->name;
         const struct slope *slope = &row->slopes[i];
 
-        if (!is_evidence(survey, row, i))
+        if (!row_has_evidence(survey, row, i))
             continue;
         add_figure(arena, &signature.slopes, benchmark, slope->value);
         if (spread_of(slope))

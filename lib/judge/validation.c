@@ -129,7 +129,7 @@ static bool follow_up(struct scope_run *run)
     struct survey *survey = &run->survey;
     struct arena arena = {0};
     struct judgement *judgements = ARENA_NEW(&arena, struct judgement, run->agenda.events.count);
-    row_list failed = {0}, elsewhere = {0}, other_ring = {0};
+    row_list unsettled = {0}, elsewhere = {0}, other_ring = {0};
     u64 proven = 0; /* counters on which some event has passed */
 
     for (size_t i = 0; i < run->agenda.events.count; i++) {
@@ -148,16 +148,21 @@ static bool follow_up(struct scope_run *run)
         if (judgements[i].verdict == VERDICT_PASS && subject->request.rings != RINGS_ALL &&
             runner_is_privileged())
             want_other_ring(run, subject, &judgements[i], &other_ring);
-        if (judgements[i].verdict != VERDICT_FAIL)
+
+        bool wrong = judgements[i].verdict == VERDICT_FAIL && !run->validation->brief;
+        if (wrong)
+            want_elsewhere(run, subject, &judgements[i], proven, &elsewhere);
+        /* Where only a rival stands in the way of a pass, a narrow benchmark may refute it. */
+        else if (judgements[i].verdict != VERDICT_INCONCLUSIVE ||
+                 judgements[i].tally[VERDICT_INCONCLUSIVE])
             continue;
-        want_elsewhere(run, subject, &judgements[i], proven, &elsewhere);
         row_want_rest(survey, subject->row);
-        vec_push(&arena, &failed, subject->row);
+        vec_push(&arena, &unsettled, subject->row);
     }
     if (elsewhere.count)
         say("Trying what failed on other counters.\n");
 
-    bool good = survey_run(survey, &failed, false) && survey_run(survey, &elsewhere, false) &&
+    bool good = survey_run(survey, &unsettled, false) && survey_run(survey, &elsewhere, false) &&
                 survey_run(survey, &other_ring, false);
     arena_release(&arena);
     return good;

@@ -13,6 +13,7 @@ struct validation {
     /* Learns each verdict on the core. */
     void (*observe)(void *observer, const char *name, enum verdict verdict);
     void *observer;
+    bool brief; /* a failure gets no further runs and no diagnosis */
 
     size_t events[VERDICTS], relations[VERDICTS];
     size_t signatures, still; /* the events that got one, and those of them that never moved */

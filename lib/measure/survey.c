@@ -262,8 +262,7 @@ position_list row_evidence(struct arena *arena, const struct survey *survey, con
 
     for (unsigned still = 0; still < 2; still++) {
         for (size_t i = 0; i < survey->workloads.count; i++) {
-            if (row_measured(survey, row, i) && row->slopes[i].count >= LEAST_SAMPLES &&
-                (row->slopes[i].value <= STILL) == still)
+            if (row_has_evidence(survey, row, i) && (row->slopes[i].value <= STILL) == still)
                 vec_push(arena, &benchmarks, i);
         }
     }

@@ -58,6 +58,12 @@ static inline bool row_measured(const struct survey *survey, const struct row *r
     return !survey->workloads.at[benchmark].skip.reason && row->slopes[benchmark].count;
 }
 
+static inline bool row_has_evidence(const struct survey *survey, const struct row *row,
+                                    size_t benchmark)
+{
+    return row_measured(survey, row, benchmark) && row->slopes[benchmark].count >= LEAST_SAMPLES;
+}
+
 typedef VEC(size_t) position_list;
 
 /* The benchmarks on which it has enough samples. A wrong sum soon shows where it counts, so those

@@ -49,7 +49,7 @@ def test_info(run):
 
 def test_stat_leaves_no_overhead_in_a_count(run):
     found = counts(run[COMMANDS[1]])
-    assert found.pop("cycles") >= 14000
+    assert found.pop("cycles") >= 14000 / 4  # the most that retire in one
     assert found == {"instructions": 14000, "branches": 4000, "r10c4": 3000,
                      "dtlb-load-misses": 0, "l1-dcache-loads": 0}
     assert counts(run[COMMANDS[2]]) == {"mine": 8 * 12345, "instructions:u": 8 * 12345}

@@ -6,7 +6,8 @@ from mutation import mutate
 
 @pytest.mark.parametrize("machine, parents", [
     ("icx", "BR_INST_RETIRED.NEAR_*"), ("skl", "L2_RQSTS.DEMAND_DATA_RD_MISS"),
-    ("zen4", "ls_dispatch.*")])
+    ("zen4", "ls_dispatch.*"), ("icx", "FP_ARITH_INST_RETIRED.*_DOUBLE"),
+    ("zen4", "fp_ret_x87_fp_ops.*")])
 def test_no_mutant_passes_that_the_vendor_tells_apart(machine, parents):
     fates = mutate(machine, parents)
     assert sum(fate.verdict == "fail" for fate in fates) >= 5

@@ -95,9 +95,11 @@ INTEL_FAMILIES = X86_FAMILIES | {"lock", "system", "coherence"}
 def check_sound(command, families, cpu=0):
     """What `validate` must say of a sound machine. It skips only what the machine cannot cause."""
     verdicts = command.of("verdict", cpu=cpu)
-    assert not [(each["event"], each["verdict"], each["reason"]) for each in verdicts
-                if each["verdict"] != "pass" and "no benchmark can force" not in each["reason"]]
-    assert not [(each["name"], each["reason"]) for each in command.of("relation", cpu=cpu)
-                if each["verdict"] not in ("pass", "skip")]
-    assert families <= {each["family"] for each in verdicts if each["verdict"] == "pass"}
+    wrong = [(each["event"], each["reason"]) for each in verdicts
+             if each["verdict"] != "pass" and "no benchmark can force" not in each["reason"]]
+    wrong += [(each["name"], each["reason"]) for each in command.of("relation", cpu=cpu)
+              if each["verdict"] not in ("pass", "skip")]
+    assert not wrong, wrong
+    unseen = families - {each["family"] for each in verdicts if each["verdict"] == "pass"}
+    assert not unseen, unseen
     assert command.status == 0

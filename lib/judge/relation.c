@@ -152,6 +152,7 @@ static bool add_up(const struct survey *survey, const struct relation_subject *s
 {
     const row_list *take = take_for(survey, subject, benchmark);
     size_t event = 0;
+    rate_t stray = 0; /* no count falls as a run grows, so a slope below zero is all stray */
 
     if (!take)
         return false;
@@ -172,6 +173,7 @@ static bool add_up(const struct survey *survey, const struct relation_subject *s
         slope_add(side, slope, term->times, false);
         sides->steady &= !width(slope);
         sides->moved[term->right] |= magnitude(slope->value) > STILL;
+        stray += rate_times(MAX(-slope->value, 0), magnitude(term->times));
         sides->rounding += magnitude(term->times) / RATE_ONE + 1;
         if (!subject->one_pass)
             sides->noise +=
@@ -186,7 +188,7 @@ static bool add_up(const struct survey *survey, const struct relation_subject *s
      * on the slope of their stray part. A user's relation says by `within` what it allows for that.
      */
     if (subject->relation->builtin)
-        sides->noise = MAX(sides->noise, width(&sides->excess) +
+        sides->noise = MAX(sides->noise, stray + width(&sides->excess) +
                                              magnitude(sides->excess.upper - sides->excess.lower));
     return true;
 }

@@ -135,7 +135,7 @@ def skx(tmp_path_factory):
 @pytest.mark.parametrize("machine, most", [("skx", 8), ("zen4", 8), ("zen3", 30)])
 def test_counts_are_exact_and_the_window_is_small(machine, most, tmp_path):
     (tmp_path / "cfg.txt").write_text(f"C0.00 INST\n{LOADS[machine]} LOADS\n")
-    every_counter = ",".join(["r00c0,r00c4"] * 2 if machine == "skx" else ["r00c0,r1000000c2"] * 3)
+    every_counter = ",".join(["r00c0,r00c4"] * 2 if machine == "skx" else ["r00c0,r1000000c0"] * 3)
     run = run_named(machine, {
         "adds": f"exec {ADDS} -config cfg.txt",
         "load": f"exec {CHASE} -config cfg.txt -basic_mode",

@@ -16,14 +16,13 @@ INTEL = {
     "split-loads=r42d0": "follows split stores",
     "blocked-loads=r0107": "follows loads that wait for a store with the same offset",
     "t0-prefetches=r0132": "follows PREFETCHNTA instructions",
-    "loads-from-remote-memory=r04d3": "follows loads of lines that a core of another socket has modified",
     "tlb-page-flushes=r20bd": "counts too much: also flushes of an address space",
     "pauses=r02c0": "follows NOP instructions",
     "port-0-uops=r02a1": "follows micro-ops on port 1",
 }
 NEIGHBOURS = {
-    "skx": INTEL,
-    "icx": INTEL,
+    "skx": INTEL | {"loads-from-remote-memory=r04d3": "a core of another socket has modified"},
+    "icx": INTEL | {"loads-from-peer-modified=r08d2": "follows loads served by L3"},
     "zen4": {
         "fp-element-muls=r0403": "follows divisions",
         "int-128-adds=r020d": "follows 128-bit integer subtractions",

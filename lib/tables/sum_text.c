@@ -113,6 +113,12 @@ struct spelling {
     bool *said; /* an earlier addend has the same name */
 };
 
+/* How many of the named sum give this addend, which is one of its parts. */
+static rate_t multiple_of(const struct quantity *named, const struct addend *addend)
+{
+    return addend->times * RATE_ONE / sum_find(named->sum, addend->quantity)->times;
+}
+
 /* How many addends the named sum can stand for, or 0 if it does not fit. */
 static size_t fit(const struct spelling *spelling, const struct quantity *named)
 {
@@ -126,10 +132,10 @@ static size_t fit(const struct spelling *spelling, const struct quantity *named)
         if (!addend &&
             (loose || (!spelling->foreign && quantity_of(spelling->quantities, part)->absent)))
             continue;
-        if (!addend || spelling->names[addend - spelling->sum.at] || part->times != RATE_ONE)
+        if (!addend || spelling->names[addend - spelling->sum.at])
             return 0;
         first = first ? first : addend;
-        if (addend->times != first->times ||
+        if (addend->times * RATE_ONE != part->times * multiple_of(named, first) ||
             (!loose && addend->optional != (part->optional || first->optional)))
             return 0;
         count++;
@@ -185,9 +191,10 @@ static const char *spell(struct arena *arena, const struct quantities *quantitie
             continue;
         name = name ? name : quantity_of(quantities, addend);
 
-        const char *times = addend->times == RATE_ONE
+        rate_t multiple = multiple_of(name, addend);
+        const char *times = multiple == RATE_ONE
                                 ? ""
-                                : format(arena, "%s%s", format_rate(arena, addend->times, 6),
+                                : format(arena, "%s%s", format_rate(arena, multiple, 6),
                                          in_words ? " times " : "*");
         vec_push(
             arena, &items,

@@ -24,7 +24,7 @@ NEIGHBOURS = {
     "skx": INTEL | {"loads-from-remote-memory=r04d3": "a core of another socket has modified"},
     "icx": INTEL | {"loads-from-peer-modified=r08d2": "follows loads served by L3"},
     "zen4": {
-        "fp-element-muls=r0403": "follows divisions",
+        "fp-element-muls=r0403": "follows divisions of floating-point elements and square roots",
         "int-128-adds=r020d": "follows 128-bit integer subtractions",
         "stores-from-l2=r0664": "follows code lines served by L2",
         "fetches-from-l2=r0083": "follows code lines that miss L2",
@@ -65,7 +65,7 @@ DEFECTS = {
     "icx": INTEL_DEFECTS,
     "zen4": {
         "fma-counted-once": ("fp_ret_sse_avx_ops.mac_flops", "counts 0.5 for each"),
-        "split-stores-as-loads": ("ls_misal_loads.ma64", "stores that cross a line"),
+        "split-stores-as-loads": ("ls_misal_loads.ma64", "also split stores"),
     },
 }
 # An event of the relations that a leak breaks. Skylake has no count of the back end's slots.

@@ -135,7 +135,8 @@ static size_t fit(const struct spelling *spelling, const struct quantity *named)
         if (!addend || spelling->names[addend - spelling->sum.at])
             return 0;
         first = first ? first : addend;
-        if (addend->times * RATE_ONE != part->times * multiple_of(named, first) ||
+        if (addend->times * RATE_ONE % part->times ||
+            multiple_of(named, addend) != multiple_of(named, first) ||
             (!loose && addend->optional != (part->optional || first->optional)))
             return 0;
         count++;

@@ -47,16 +47,8 @@ static bool is_sibling(struct arena *arena, const model_list *models, const stru
 static bool open_sibling(struct context *context, const struct model *model, struct target *target)
 {
     struct target_choice choice = {context->target.cpu.index, model->name, .pmu = model->pmu};
-    size_t position = 0;
 
-    if (!target_open(context->arena, &choice, target))
-        return false;
-    for (const char *path; (path = option_next(context, "table", &position));) {
-        if (!target_load_file(target, path))
-            return false;
-    }
-    target_settle(target);
-    return true;
+    return context_open_choice(context, &choice, target);
 }
 
 void list_coverage(struct context *context)

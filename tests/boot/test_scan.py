@@ -53,8 +53,8 @@ def test_ties_are_documented_first_then_by_mask_bits(skl):
 def test_near_misses_say_what_they_lack(skl):
     misses = {miss["code"]: miss["text"] for miss in skl[LOADS].of("near-miss")}
     assert misses["0x608"].endswith("misses load walks of 1G pages")
-    assert misses["0xa08"].endswith("misses load walks of 2M pages")
-    assert misses["0x108"].endswith("also load walks that do not complete")
+    assert misses["0x208"].endswith("misses load walks of 2M pages and load walks of 1G pages")
+    assert misses["0x2e08"].endswith("also loads that hit the second-level TLB")
 
 
 def test_the_confirmation_adds_benchmarks(skl):

@@ -62,7 +62,8 @@ def test_a_raw_serial_log_can_be_compared_with_a_results_file(night):
     assert log.outcome == "pass" and log.simulated
 
     comparison = compare(log, run_of((night[0] / "results.jsonl").read_bytes()))
-    assert comparison.compared == len(log.checks) and not comparison.tally["drift"]
+    assert comparison.compared == sum(check.verdict != "skip" for check in log.checks)
+    assert not comparison.tally["drift"]
     assert Change("new failure", "dtlb-load-misses (CPU 0)", "dtlb-load-1g",
                   "pass -> fail: measured 0, expected 0.83125 to 1.1 (too few)") \
         in comparison.changes

@@ -83,6 +83,10 @@ bool option_events(struct context *context, request_list *requests);
 /* Prepares `context->target` as the command's need and options ask. */
 bool context_open_target(struct context *context, enum need need);
 
+/* Opens any target, with the tables that the command's options add. */
+bool context_open_choice(struct context *context, const struct target_choice *choice,
+                         struct target *target);
+
 /* For a command that checks its input first, so that a typo is found even where there is no PMU. */
 bool context_require_pmu(const struct context *context);
 

@@ -19,24 +19,33 @@ static const char *pmu_in_events(const struct context *context)
     return NULL;
 }
 
-bool context_open_target(struct context *context, enum need need)
+bool context_open_choice(struct context *context, const struct target_choice *choice,
+                         struct target *target)
 {
-    struct target *target = &context->target;
-    struct target_choice choice = {target->cpu.index, option_value(context, "model"),
-                                   option_value(context, "pmu"), .probe = need >= NEED_HARDWARE};
     size_t position = 0;
 
-    if (choice.pmu && context->command->takes_box && !text_after(choice.pmu, "cpu"))
-        choice.pmu = NULL;
-    if (choice.model && !choice.pmu && !choice.probe)
-        choice.pmu = pmu_in_events(context);
-    if (!target_open(context->arena, &choice, target))
+    if (!target_open(context->arena, choice, target))
         return false;
     for (const char *path; (path = option_next(context, "table", &position));) {
         if (!target_load_file(target, path))
             return false;
     }
     target_settle(target);
+    return true;
+}
+
+bool context_open_target(struct context *context, enum need need)
+{
+    struct target *target = &context->target;
+    struct target_choice choice = {target->cpu.index, option_value(context, "model"),
+                                   option_value(context, "pmu"), .probe = need >= NEED_HARDWARE};
+
+    if (choice.pmu && context->command->takes_box && !text_after(choice.pmu, "cpu"))
+        choice.pmu = NULL;
+    if (choice.model && !choice.pmu && !choice.probe)
+        choice.pmu = pmu_in_events(context);
+    if (!context_open_choice(context, &choice, target))
+        return false;
     /* The run record describes the boot CPU's own tables, which these may not be. */
     EMIT(&tables_view, NUMBER("cpu", target->cpu.index), TEXT("model", target_model_name(target)),
          TEXT("pmu", target->pmu.name), HEX("tables", target->table.hash));

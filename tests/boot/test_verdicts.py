@@ -94,7 +94,8 @@ def test_each_ring_filter_is_judged_in_both_rings(machine, claim):
 def test_user_mode_reaches_the_memory_of_every_layout():
     command = boot("skl", "validate --claim load-walks=r0e08:u --claim loads-from-l3=r04d1:u"
                    ).commands[0]
-    assert command.status == 0 and not command.of("check", verdict="skip")
+    assert command.status == 0
+    assert all("the CPU lacks" in check["reason"] for check in command.of("check", verdict="skip"))
 
 
 def test_wrong_sizes_are_not_blamed_on_the_code():

@@ -5,18 +5,18 @@ from support import boot, pmukit
 
 KIB = 1024
 
-# The costs are those of tests/sim/model/core.c. The chase kernel takes 3 cycles by itself, and one
-# walk in five is made twice.
-COSTS = {"l1d-latency": 3, "l2-latency": 13, "l3-latency": 43, "memory-latency": 203,
-         "mispredict-penalty": 16}
+# The costs are those of tests/sim/model, beyond the machine's own for a load from L1. One walk in
+# five is made twice.
+LATENCIES = {"l1d": 0, "l2": 10, "l3": 40, "memory": 200}
 MISS_COSTS = (7, 31)
 # Of the 16 bits of history, the loop's own branch takes half.
 LONGEST_PATTERN = 9
 
 
-def geometry(caches, tlbs, return_stack, btb, line=64):
-    facts = {**COSTS, "return-stack-depth": return_stack, "btb-entries": btb,
+def geometry(caches, tlbs, return_stack, btb, load, line=64):
+    facts = {"mispredict-penalty": 16, "return-stack-depth": return_stack, "btb-entries": btb,
              "longest-pattern": LONGEST_PATTERN}
+    facts |= {f"{level}-latency": load + more for level, more in LATENCIES.items()}
     for level, (kib, ways) in zip(("l1d", "l2", "l3"), caches):
         facts |= {f"{level}-size": kib * KIB, f"{level}-ways": ways, f"{level}-line": line}
     for suffix, levels in tlbs.items():
@@ -27,11 +27,12 @@ def geometry(caches, tlbs, return_stack, btb, line=64):
 
 
 SKYLAKE = geometry([(32, 8), (256, 4), (2048, 16)],
-                   {"": (64, 1536), "-2m": (32, 1536), "-1g": (4, 16)}, 16, 4096)
+                   {"": (64, 1536), "-2m": (32, 1536), "-1g": (4, 16)}, 16, 4096, load=5)
 HIDDEN = geometry([(40, 10), (384, 6), (1536, 12)],
-                  {"": (48, 896), "-2m": (20, 320), "-1g": (6, 40)}, 23, 2048)
+                  {"": (48, 896), "-2m": (20, 320), "-1g": (6, 40)}, 23, 2048, load=3)
 POWER9 = geometry([(32, 8), (256, 8), (2048, 16)],
-                  dict.fromkeys(("", "-64k", "-2m", "-1g"), (64, 1024)), 32, 4096, line=128)
+                  dict.fromkeys(("", "-64k", "-2m", "-1g"), (64, 1024)), 32, 4096, load=3,
+                  line=128)
 
 
 def values(command):
@@ -59,7 +60,7 @@ def test_a_hashed_target_buffer_gets_a_range_and_no_figure(skylake):
 
 def test_sweeps_are_recorded_and_drawn(skylake):
     costs = {point["x"]: point["cycles"] for point in skylake["probe"].of("point", sweep="cache")}
-    assert round(costs[32 * KIB]) == 3 and round(costs[64 * KIB]) == 13
+    assert round(costs[32 * KIB]) == 5 and round(costs[64 * KIB]) == 15
     assert "by bytes in the working set" in skylake.console and "+------" in skylake.console
 
 

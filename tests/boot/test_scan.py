@@ -181,12 +181,12 @@ def test_the_range_is_on_the_stick_and_a_stopped_scan_resumes():
         again = resume["command"] + " --skip 0x10-0xff"
         run = Run(session.finish([again]))
     [trying] = [json.loads(line) for line in lines if '"range":"0x10-0x17"' in line]
-    assert trying["resume"] == "scan dtlb-load-misses --ties 1 --range 0x00,0x08,0x18-0xff"
+    assert trying["resume"] == "scan dtlb-load-misses --ties 1 --range 0x00,0x08,0x0e,0x18-0xff"
     assert not any('"type":"done"' in line for line in lines)
 
     stopped = run.commands[0]
     assert stopped.status == 3 and stopped.one("scan")["outcome"] == "stopped"
     assert not stopped.of("candidate") and stopped.of("survivor", code="0x208")
     assert codes(run[again]) == ["0xe08"] and not run.outcome.changed_registers
-    assert all(record["range"] in ("0xc0", "0x00", "0x08", "0x00,0x08")
+    assert all(set(record["range"].split(",")) <= {"0xc0", "0x00", "0x08", "0x0e"}
                for record in run[again].of("trying"))

@@ -14,6 +14,7 @@ MIXED = ("stat -e instructions,uncore_imc/cas_count_read/,UNC_CHA_TOR_INSERTS.IA
          "UNC_U_CLOCKTICKS,uncore_iio_free_running_1/ioclk/ stream-read")
 FILTERED = ("stat -e UNC_CHA_LLC_LOOKUP.DATA_READ,uncore_cha/event=0x34,umask=3,filter_state=0x40/"
             " stream-read")
+REMOTE_READS = "stat -e UNC_UPI_RxL_FLITS.ALL_DATA,UNC_M_CAS_COUNT.WR stream-read-remote --cpu 1"
 TICKS = "stat -e uncore_m2m_0/event=0/ loop samples=1 --trace"
 M2M = "0000:ae:08.0"
 WRONG_CLAIM = "validate --claim dram-writes=UNC_M2M_IMC_READS.ALL --cpu 0"
@@ -66,7 +67,7 @@ def skx(tables):
     return boot("skx", "info", "selftest", "validate uncore", WRONG_CLAIM, CLOCK_CLAIM, MIXED,
                 f"{MIXED} --cpu 1", FILTERED, *preset(0), TICKS,
                 *map(traced_stat, ("uncore_upi_0", "uncore_m2m_0", "uncore_imc_0")),
-                "stat -e UNC_UPI_RxL_FLITS.ALL_DATA,UNC_M_CAS_COUNT.WR cache-memory --cpu 1",
+                REMOTE_READS,
                 "selftest --table stride4.tbl", "info --table above.tbl",
                 "validate uncore_m2m --table half.tbl --cpu 0",
                 "validate UNC_CHA_REQUESTS.READS --counters all --cpu 1",
@@ -205,7 +206,7 @@ def test_core_and_uncore_events_mix(skx, text, near):
 
 
 def test_remote_reads_cross_the_links_and_write_the_directory(skx):
-    stat = skx["stat -e UNC_UPI_RxL_FLITS.ALL_DATA,UNC_M_CAS_COUNT.WR cache-memory --cpu 1"]
+    stat = skx[REMOTE_READS]
     flits, writes = ([one["per_iteration"] for one in stat.of("count", event=event, scope="socket")]
                      for event in ("UNC_UPI_RxL_FLITS.ALL_DATA", "UNC_M_CAS_COUNT.WR"))
     assert flits == pytest.approx([0, 9], abs=0.2)
@@ -232,12 +233,15 @@ def test_a_wrap_and_a_carry_between_the_halves_give_the_right_count(skx):
     def ticks(stat):
         return stat.one("count", scope="box", socket=0)["value"]
 
-    # Simulated time is exact, so a counter can be started that far short of a carry.
-    (_, before_last, _), (_, last, _) = halves(skx[TICKS])[-2:]
+    def from_each(starts):
+        run = boot("skx", *(line for start in (0, *starts) for line in (*preset(start), TICKS)))
+        return [command for command in run.commands if command.text == TICKS][1:]
+
+    # With warm caches time is exact, so a counter can be started that far short of a carry.
+    (_, before_last, _), (_, last, _) = halves(*from_each([0]))[-2:]
     starts = [2**bits - edge for bits in (32, 48) for edge in (before_last + 1, last, last + 1)]
     starts.append(2**48 - (before_last + last) // 2)
-    run = boot("skx", *(line for start in starts for line in (*preset(start), TICKS)))
-    stats = [command for command in run.commands if command.text == TICKS]
+    stats = from_each(starts)
     assert [ticks(stat) for stat in stats] == [8000] * len(starts) and ticks(skx[TICKS]) == 8000
     assert all(any(high != again for high, _, again in halves(stat)) for stat in stats[:-1])
     assert [high for high, _, _ in halves(stats[-1])[-2:]] == [0xFFFF, 0]

@@ -34,6 +34,8 @@ benchmark single asm="lock inc dword ptr [r14]"
 benchmark pair asm="lock inc dword ptr [r14]; lock dec dword ptr [r14]"
 expect    single singles=1
 expect    pair pairs=1
+expect    lock singles=3
+expect    lock-add singles=1
 event     MY.RIGHT event=0xd0 umask=0x21 claim=singles+2*pairs
 event     MY.ONCE  event=0xd0 umask=0x21 claim=singles+pairs
 """
@@ -41,7 +43,7 @@ FAULTY = """\
 quantity  nulls exact default=0
 benchmark null asm="nop; mov eax, [0]"
 expect    null instructions=2 nulls=1
-event     NULLS event=0xd0 umask=0x21 claim=nulls
+event     NULLS event=0xfe umask=0x00 claim=nulls
 """
 COMMANDS = {
     "validate": "validate MY.* my-* --table my.tbl --cpu 0",
@@ -144,6 +146,7 @@ def test_thousands_of_quantities(tmp_path):
     (tmp_path / "many.tbl").write_text(
         "".join(f"quantity q{number} exact default=0\n" for number in range(5000))
         + 'benchmark lock-inc asm="lock inc dword ptr [r14]"\nexpect lock-inc q4999=1\n'
+          "expect lock q4999=3\nexpect lock-add q4999=1\n"
           "event RIGHT event=0xd0 umask=0x21 claim=q4999\n"
           "event WRONG event=0xd0 umask=0x21 claim=instructions\n")
     command = boot("skl", "validate RIGHT WRONG --table many.tbl",

@@ -77,10 +77,7 @@ static void program(struct cpu *cpu)
 void cpu_reset(struct cpu *cpu, struct lru *l3, uint64_t seed)
 {
     const struct core_type *type = cpu->type;
-    struct core_shape shape = *true_shape(type);
-
-    shape.pipeline = type->shape.pipeline;
-    core_init(&cpu->core, &shape, l3, seed * MAX_CPUS + cpu->index);
+    core_init(&cpu->core, true_shape(type), l3, seed * MAX_CPUS + cpu->index);
     cpu->core.noisy = defect_planted(DEFECT_NOISY);
     if (defect_planted(DEFECT_SMI_NOISE))
         core_enable_smis(&cpu->core);

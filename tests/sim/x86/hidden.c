@@ -1,4 +1,7 @@
-/* The defect hidden-geometry: a core that is nothing like what its CPUID describes. */
+/*
+ * The defect hidden-geometry: a core that is nothing like what its CPUID describes. It has the
+ * plain pipeline, since the step of an op cache would blur that of its target buffer.
+ */
 #include "model/defect.h"
 #include "x86/cpu.h"
 

@@ -77,6 +77,7 @@ static void program(struct cpu *cpu)
 void cpu_reset(struct cpu *cpu, struct lru *l3, uint64_t seed)
 {
     const struct core_type *type = cpu->type;
+
     core_init(&cpu->core, true_shape(type), l3, seed * MAX_CPUS + cpu->index);
     cpu->core.noisy = defect_planted(DEFECT_NOISY);
     if (defect_planted(DEFECT_SMI_NOISE))

@@ -446,12 +446,6 @@ static struct diagnosis explain(struct evidence *evidence)
     real = find_coefficients(evidence);
     if (real.count)
         return (struct diagnosis){describe_coefficients(evidence, real), FOLLOWS_CLAIM};
-
-    /* The last resort takes in the quantities that most benchmarks leave open. */
-    struct fit vague = {0};
-    consider_climbs(evidence, &vague);
-    if (vague.sum.count && distance(evidence, vague.sum))
-        return describe_difference(evidence, vague.sum);
     if (mostly_holds(evidence))
         return (struct diagnosis){
             format(arena,

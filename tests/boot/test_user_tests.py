@@ -28,16 +28,11 @@ relation  my-absent "NO_SUCH_EVENT = instructions"
 relation  my-boxes  "UNC_M_CAS_COUNT.ALL = UNC_M_CAS_COUNT.RD + UNC_M_CAS_COUNT.WR" within=5%
 """
 COEFFICIENTS = """\
-quantity  singles exact default=0
 quantity  pairs exact default=0
-benchmark single asm="lock inc dword ptr [r14]"
 benchmark pair asm="lock inc dword ptr [r14]; lock dec dword ptr [r14]"
-expect    single singles=1
-expect    pair pairs=1
-expect    lock singles=3
-expect    lock-add singles=1
-event     MY.RIGHT event=0xd0 umask=0x21 claim=singles+2*pairs
-event     MY.ONCE  event=0xd0 umask=0x21 claim=singles+pairs
+expect    pair pairs=1 locked-loads=0
+event     MY.RIGHT event=0xd0 umask=0x21 claim=locked-loads+2*pairs
+event     MY.ONCE  event=0xd0 umask=0x21 claim=locked-loads+pairs
 """
 FAULTY = """\
 quantity  nulls exact default=0
@@ -92,13 +87,13 @@ def test_claims_of_a_new_quantity(skx):
     assert "follows loads, not locked loads; for this claim the tables have 0x21d0" in \
         diagnoses["MY.LOADS"]
     assert "counts 0.5 for each" in diagnoses["MY.TWICE"]
-    assert "also loads that store nothing" in diagnoses["MY.ODD"]
+    assert "follows instructions that load, store or do both" in diagnoses["MY.ODD"]
 
 
 def test_coefficients(skx):
     command = skx["coefficients"]
     assert command.verdicts() == {"MY.RIGHT": "pass", "MY.ONCE": "fail"}
-    assert "it counts singles+2*pairs" in command.one("diagnosis")["text"]
+    assert "it counts locked-loads+2*pairs" in command.one("diagnosis")["text"]
 
 
 def test_relations(skx):
@@ -145,14 +140,14 @@ def test_exec_judges_what_is_expected(skx):
 def test_thousands_of_quantities(tmp_path):
     (tmp_path / "many.tbl").write_text(
         "".join(f"quantity q{number} exact default=0\n" for number in range(5000))
-        + 'benchmark lock-inc asm="lock inc dword ptr [r14]"\nexpect lock-inc q4999=1\n'
-          "expect lock q4999=3\nexpect lock-add q4999=1\n"
-          "event RIGHT event=0xd0 umask=0x21 claim=q4999\n"
-          "event WRONG event=0xd0 umask=0x21 claim=instructions\n")
+        + 'benchmark lock-inc asm="lock inc dword ptr [r14]"\n'
+          "expect lock-inc q4999=1 locked-loads=0\n"
+          "event RIGHT event=0xd0 umask=0x21 claim=locked-loads+q4999\n"
+          "event WRONG event=0xd0 umask=0x21 claim=locked-loads\n")
     command = boot("skl", "validate RIGHT WRONG --table many.tbl",
                    files=[tmp_path / "many.tbl"]).commands[0]
     assert command.verdicts() == {"RIGHT": "pass", "WRONG": "fail"}
-    assert "follows q4999" in command.one("diagnosis")["text"]
+    assert "also q4999" in command.one("diagnosis")["text"]
 
 
 def test_one_table_serves_power_too(tmp_path):

@@ -83,7 +83,7 @@ COLD static enum prediction resolve(struct predictor *predictor, const struct br
     }
 
     uint64_t entry =
-        predictor->plain_index ? branch->pc / FETCH_BLOCK | branch->pc % FETCH_BLOCK << 56 : site;
+        predictor->plain_index ? branch->pc / FETCH_BLOCK ^ branch->pc % FETCH_BLOCK << 56 : site;
     bool known = !(kind & NEAR_TAKEN) || lru_touch(&predictor->target_buffer, entry & ~LRU_FLAGS);
 
     predictor->steady_pc = kind == TAKEN && is_saturated(predictor, site) ? branch->pc : 0;

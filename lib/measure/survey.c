@@ -230,7 +230,7 @@ bool survey_run(struct survey *survey, const row_list *rows, bool aloud)
 
     /* The common benchmarks come first, since one plan serves them all. */
     for (size_t turn = 0; good && turn < 2 * count; turn++) {
-        size_t i = turn % count;
+        size_t i = turn < count ? turn : turn - count;
         const struct workload *workload = &survey->workloads.at[i];
 
         if (workload->skip.reason ||

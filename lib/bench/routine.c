@@ -6,7 +6,7 @@
 void emit_bytes(struct emitter *out, const void *bytes, size_t size)
 {
     /* A store to code that has run costs a pipeline clear, and most of a routine stays the same. */
-    if (out->code && size && memcmp(out->code + out->size, bytes, size))
+    if (out->code && size && memcmp(out->code + out->size, bytes, size) != 0)
         memcpy(out->code + out->size, bytes, size);
     out->size += size;
 }

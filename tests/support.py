@@ -78,6 +78,13 @@ def boot(machine, *commands, may_change_registers=False, **options):
     return Run(outcome)
 
 
+def write_files(folder, texts):
+    """Writes each text under its name, and returns the paths."""
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    return sorted(folder.iterdir())
+
+
 def pmukit(name, *arguments, cwd=None):
     """Runs one command of the Linux program."""
     result = subprocess.run([PROGRAM, name, "--json", *map(str, arguments)], capture_output=True,

@@ -123,20 +123,12 @@ static void announce(const struct run *run)
             (u64)passes, passes == 1 ? "" : "es");
 }
 
-/* All that decides what a request counts, and where. */
 static const char *request_key(struct arena *arena, const struct request *request)
 {
-    const struct event *event = &request->event;
-
-    return format(arena, "%s %llx %llx %llx %llx %llx %llx %u %u%u%u%u",
-                  request->box ? request->box->table.pmu.name : "", request->instances,
-                  event->config, event->config1, event->counters, event->counters_smt_off,
-                  request->only, request->group, (unsigned)request->rings,
-                  (unsigned)request->in_user_mode, (unsigned)event->alone,
-                  (unsigned)event->literal);
+    return format(arena, "%u %s", request->group, request_identity(arena, request));
 }
 
-/* Rows that differ only in name or claim share a request. */
+/* Rows of one group that differ only in name or claim share a request. */
 static bool open_batch(struct run *run, const row_list *rows, size_t benchmark)
 {
     request_list *requests = &run->batch.requests;

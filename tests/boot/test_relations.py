@@ -4,7 +4,7 @@ import pytest
 from kit.report.assembly import assemble
 from kit.report.diff import compare
 from kit.report.record import Record
-from support import boot
+from support import boot, write_files
 
 TABLES = {
     "events.tbl": """\
@@ -24,10 +24,7 @@ RELATIONS = ("validate relations UOPS_RETIRED.STALL_CYCLES my-sum store-port two
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-    for name, text in TABLES.items():
-        (folder / name).write_text(text)
-    return sorted(folder.iterdir())
+    return write_files(tmp_path_factory.mktemp("tables"), TABLES)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ The simulator reports any write to an offset that is no PMU register, and boot()
 """
 
 import pytest
-from support import boot
+from support import boot, write_files
 
 TYPES = {"imc": 6, "m2m": 2, "upi": 3, "m2pcie": 4, "m3upi": 3, "cha": 6, "iio": 6, "irp": 6,
          "iio_free_running": 6, "pcu": 1, "ubox": 1}
@@ -56,10 +56,7 @@ def reasons(command, verdict):
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-    for name, text in TABLES.items():
-        (folder / name).write_text(text)
-    return sorted(folder.iterdir())
+    return write_files(tmp_path_factory.mktemp("tables"), TABLES)
 
 
 @pytest.fixture(scope="module")

@@ -96,6 +96,7 @@ static void plan(const struct planner *planner)
                         .executable = access == ACCESS_FETCH};
     workload->scratch_size = access == ACCESS_LOAD ? 0 : pages * sizeof(struct node);
     workload->warm_up = pages;
+    workload->stays_warm = workload->benchmark->level == LEVEL_BEYOND;
 }
 
 static void **word_of(const struct workload *workload, uint32_t position)

@@ -27,6 +27,7 @@ struct workload {
     size_t scratch_size;
     unsigned line;               /* of the caches */
     size_t warm_up;              /* iterations that bring it to its steady state */
+    bool stays_warm;             /* it counts much the same however cold the next job starts */
     size_t copies[MAX_ROUTINES]; /* the most that each of the runner's slots must hold */
     u64 timeout_ms;
 

@@ -14,6 +14,7 @@ static const struct option options[] = {
     {"passes", "N", .help = "try fewer masks rather than take more passes; the default is 2000"},
     {"ties", "N", .help = "stop at this many confirmed codes; the default is 16"},
     {"exhaustive", .help = "try every mask of every event, however long that takes"},
+    QUICK_OPTION,
     {0},
 };
 
@@ -152,7 +153,8 @@ static bool choose_pmu(const struct context *context, struct scan_order *order)
 
 static void run(struct context *context)
 {
-    struct scan_order order = {context->operands.at[0], .seed = context->seed};
+    struct scan_order order = {context->operands.at[0], .seed = context->seed,
+                               .quick = option_value(context, "quick")};
 
     if (!claim_parse(context->arena, &context->target.table, order.asked, &order.claim) ||
         !choose_effort(context, &order) || !choose_pmu(context, &order) ||

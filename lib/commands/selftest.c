@@ -1,9 +1,12 @@
 #include "lib/judge/selftest/selftest.h"
 #include "lib/commands/shell/command.h"
 
+static const struct option options[] = {QUICK_OPTION, {0}};
+
 static void run(struct context *context)
 {
-    struct sampler sampler = {&context->target, .seed = context->seed};
+    struct sampler sampler = {&context->target, .seed = context->seed,
+                              .quick = option_value(context, "quick")};
     struct selftest test = {context->arena, &sampler, context_note_verdict, .observer = context};
 
     if (context->target.pmu.borrowed) {
@@ -24,9 +27,10 @@ static void run(struct context *context)
 
 const struct command selftest_command = {
     .name = "selftest",
-    .operands = "",
+    .operands = "[--quick]",
     .summary = "checks the counters themselves, in the core and in every uncore box",
     .example = "selftest --cpu all",
+    .options = options,
     .need = NEED_PMU,
     .run = run,
 };

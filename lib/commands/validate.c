@@ -17,6 +17,7 @@ static const struct option options[] = {
     {"brief", .help = "give verdicts only: neither look into a failure nor diagnose it"},
     {"claim", "QUANTITY=EVENT", .help = "judge only this claim; may be repeated"},
     {"counters", "all", .help = "repeat each event on every counter that may count it"},
+    QUICK_OPTION,
     {"verbose", .help = "show every check, relation and signature", .alias = "v"},
     {0},
 };
@@ -48,7 +49,7 @@ static bool choose_subjects(struct context *context, struct subjects *subjects)
 
 static word_list options_to_repeat(const struct context *context)
 {
-    static const char *const names[] = {"model", "pmu", "table", "seed", "counters"};
+    static const char *const names[] = {"model", "pmu", "table", "seed", "counters", "quick"};
     word_list words = {0};
 
     vec_for_each (given, &context->options) {
@@ -56,7 +57,8 @@ static word_list options_to_repeat(const struct context *context)
             if (!text_equal(given->option->name, names[i]))
                 continue;
             vec_push(context->arena, &words, format(context->arena, "--%s", names[i]));
-            vec_push(context->arena, &words, text_copy(context->arena, given->value));
+            if (given->option->value)
+                vec_push(context->arena, &words, text_copy(context->arena, given->value));
         }
     }
     return words;
@@ -80,6 +82,7 @@ static void summarise(const struct context *context, const struct validation *va
          NUMBER("unjudged", validation->subjects->unclaimed),
          NUMBER("cpu", context->target.cpu.index), NUMBER("runs", disturbance->runs),
          NUMBER("smi_runs", disturbance->dropped),
+         TEXT("method", method_name(validation->sampler->quick)),
          only_if(related, NUMBER("relations_passed", relations[VERDICT_PASS])),
          only_if(related, NUMBER("relations_failed", relations[VERDICT_FAIL])),
          only_if(related, NUMBER("relations_inconclusive", relations[VERDICT_INCONCLUSIVE])),
@@ -105,7 +108,8 @@ static void run(struct context *context)
     word_list repeated = options_to_repeat(context);
     struct subjects subjects = {context->arena, .target = target};
     struct sampler sampler = {target, context->seed,
-                              .prefetchers_off = can_stop_prefetchers(&target->pmu)};
+                              .prefetchers_off = can_stop_prefetchers(&target->pmu),
+                              .quick = option_value(context, "quick")};
     struct validation validation = {context->arena,      &sampler,
                                     &subjects,           option_value(context, "verbose"),
                                     &repeated,           context_note_verdict,
@@ -127,7 +131,7 @@ static void run(struct context *context)
 const struct command validate_command = {
     .name = "validate",
     .operands = "[claims|relations] [FAMILY|uncore|PATTERN]... [--claim QUANTITY=EVENT]... "
-                "[--all] [--counters all]",
+                "[--all] [--counters all] [--quick]",
     .summary = "says whether each event counts what its table claims, and each relation holds",
     .example = "validate --claim dtlb-load-misses=r0608",
     .options = options,

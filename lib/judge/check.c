@@ -4,6 +4,10 @@
 #define BEND_PERCENT 20
 #define BEND_FLOOR   PERCENT(8)
 
+/* How far outside its range the quick method's one round must lie to fail. */
+#define FAILING_ERRORS 4
+#define STRAY_COUNTS   24 /* in one run, unless the points are exactly on a line */
+
 #define BENCHMARKS_LISTED 3
 
 const char *const verdict_names[VERDICTS] = {
@@ -29,8 +33,33 @@ static bool most_of(unsigned part, unsigned whole)
     return 5 * part >= 4 * whole;
 }
 
+static enum verdict quick_verdict(const struct slope *slope, struct range range)
+{
+    rate_t gap = range_gap(range, (struct range){slope->value, slope->value});
+    rate_t stray =
+        slope->straight ? 0 : STRAY_COUNTS * RATE_ONE / (3 * (rate_t)slope->quick_length);
+
+    if (gap > 0)
+        return gap > FAILING_ERRORS * slope_error(slope) + stray ? VERDICT_FAIL
+                                                                 : VERDICT_INCONCLUSIVE;
+    if (range.low == range.high)
+        return slope->straight ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
+
+    struct range spread = slope_spread(slope);
+    return in_range(range, spread.low) && in_range(range, spread.high) && on_a_line(slope)
+               ? VERDICT_PASS
+               : VERDICT_INCONCLUSIVE;
+}
+
 enum verdict slope_verdict(const struct slope *slope, struct range range, const char **doubt)
 {
+    *doubt = "too few samples were undisturbed";
+    if (!slope_has_evidence(slope))
+        return VERDICT_INCONCLUSIVE;
+    *doubt = "too near a bound for the quick method";
+    if (slope->quick_length)
+        return quick_verdict(slope, range);
+
     bool exact = range.low == range.high;
     unsigned below = 0, above = 0;
 
@@ -39,10 +68,6 @@ enum verdict slope_verdict(const struct slope *slope, struct range range, const 
         above += slope->samples[i] > range.high;
     }
     unsigned inside = slope->count - below - above;
-
-    *doubt = "too few samples were undisturbed";
-    if (slope->count < LEAST_SAMPLES)
-        return VERDICT_INCONCLUSIVE;
 
     *doubt = "the counts for N, 2N and 4N iterations are not on a line";
     if (exact ? inside == slope->count : most_of(inside, slope->count))

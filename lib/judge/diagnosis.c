@@ -42,11 +42,12 @@ static void add_misfit(const struct evidence *evidence, size_t benchmark, struct
 {
     rate_t value =
         MIN(slope_on(evidence, benchmark), LARGEST_RATE * 1000) * RATE_ONE / evidence->scale;
+    rate_t margin = 2 * slope_error(&evidence->row->slopes[benchmark]);
     struct bounds bounds;
 
     fit->unexplained += !bounds_on(evidence, benchmark, fit->sum, &bounds) && value > CLEAR_SIGNAL;
     fit->misfit +=
-        MIN(MAX(range_gap(bounds.allowed, (struct range){value, value}), 0), WORST_MISFIT);
+        MIN(MAX(range_gap(bounds.allowed, (struct range){value, value}) - margin, 0), WORST_MISFIT);
 }
 
 /* It gives up once the misfit is over `tolerable`. */

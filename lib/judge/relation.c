@@ -82,7 +82,7 @@ static const row_list *take_before(const struct relation_subject *subject, const
         /* Longer runs that SMIs spoilt, or that did not fit in memory, leave the shorter ones. */
         vec_for_each (row, take)
             whole &= take == &subject->rows[TAKE_LONGER]
-                         ? (*row)->slopes[benchmark].count >= LEAST_SAMPLES
+                         ? slope_has_evidence(&(*row)->slopes[benchmark])
                          : (*row)->cells[benchmark] != CELL_UNUSED;
         if (whole)
             return take;
@@ -142,7 +142,8 @@ static void subtract(struct sides *sides)
             magnitude(excess->samples[i]) > sides->rounding ? excess->samples[i] : 0;
     excess->value = excess->count ? median(sorted, excess->count) : 0;
     /* The medians of halves that scatter come from different rounds, and so do not add. */
-    if (!sides->steady || magnitude(excess->upper - excess->lower) <= 2 * sides->rounding)
+    if ((!sides->steady && excess->count > 1) ||
+        magnitude(excess->upper - excess->lower) <= 2 * sides->rounding)
         excess->lower = excess->upper = excess->value;
 }
 
@@ -203,9 +204,13 @@ static struct range leeway(const struct relation *relation, rate_t slack)
 }
 
 /* A check that did not pass at face value, and that noise may explain. */
-static void excuse(const struct relation *relation, bool negligible, struct check *check)
+static void excuse(const struct relation *relation, bool quick, bool negligible,
+                   struct check *check)
 {
-    if (!relation->builtin) {
+    if (quick && !(negligible && relation->builtin)) {
+        check->verdict = VERDICT_INCONCLUSIVE;
+        check->reason = "the sides are too near for the quick method";
+    } else if (!relation->builtin) {
         check->verdict = VERDICT_INCONCLUSIVE;
         check->reason = "the events do not fit one pass, and their runs differ by as much";
     } else if (negligible) {
@@ -247,10 +252,11 @@ static rate_t judge_sides(const struct relation *relation, struct sides *sides, 
     check->verdict = slope_verdict(excess, range, &check->reason);
     if (check->verdict == VERDICT_PASS) {
         check->reason = "it holds";
-    } else if (excess->count < LEAST_SAMPLES) {
+    } else if (!slope_has_evidence(excess)) {
         return gap;
     } else if (sides->noise && gap <= sides->noise) {
-        excuse(relation, gap <= rate_times(larger, NEGLIGIBLE) + STILL, check);
+        excuse(relation, excess->quick_length, gap <= rate_times(larger, NEGLIGIBLE) + STILL,
+               check);
     } else if (only_slope_breaks(relation, sides, range)) {
         check->verdict = VERDICT_SKIP;
         check->reason = "the counts keep the bound, and their slope compares different code";
@@ -302,7 +308,7 @@ bool relation_doubts(const struct survey *survey, const struct relation_subject 
         struct sides sides;
         rate_t gap = 0;
 
-        if (add_up(survey, subject, i, &sides) && sides.excess.count >= LEAST_SAMPLES)
+        if (add_up(survey, subject, i, &sides) && slope_has_evidence(&sides.excess))
             gap = judge_sides(subject->relation, &sides, &check);
         if (check.verdict == VERDICT_FAIL && subject->one_pass &&
             gap > CLEAR_FACTOR * sides.noise + CLEAR_FLOOR)

@@ -3,7 +3,8 @@
 #include "lib/base/sort.h"
 #include "lib/pmu/grouping.h"
 
-#define LONGER 4 /* times */
+#define LONGER       4 /* times */
+#define QUICK_LONGER 32
 
 /* A relation that is to be measured, and the benchmarks on which. */
 struct wish {
@@ -145,7 +146,8 @@ bool relations_follow_up(struct survey *survey, relation_list *relations)
     if (!retake(survey, relations, TAKE_REST, untried))
         return false;
 
-    struct survey longer = survey_longer(survey, survey->arena, LONGER);
+    struct survey longer =
+        survey_longer(survey, survey->arena, survey->method.quick ? QUICK_LONGER : LONGER);
     /* The runs for boxes are long already. */
     return survey->scope.topology || retake(&longer, relations, TAKE_LONGER, relation_doubts);
 }

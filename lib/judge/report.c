@@ -1,6 +1,7 @@
 /* The records of `validate`. */
 #include "lib/judge/explanation.h"
 #include "lib/judge/signature.h"
+#include "lib/judge/sizes.h"
 #include "lib/judge/suspects.h"
 #include "lib/judge/validation.h"
 
@@ -49,6 +50,10 @@ static void emit_checks(const struct validation *validation, struct arena *arena
         bool telling = check->verdict == judgement->verdict && check->verdict > VERDICT_PASS &&
                        !check->unproven;
 
+        /* On a slow model the records would take longer than the runs. */
+        if (validation->sampler->quick && !validation->verbose &&
+            (!telling || shown == CHECKS_SHOWN))
+            continue;
         if (check->verdict == VERDICT_PASS && !passes_too)
             continue;
         check_emit(arena, subject, check,
@@ -126,6 +131,21 @@ static const char *blind_spot(struct arena *arena, const struct scope *scope,
     return NULL;
 }
 
+/* The quick method does not measure the sizes, so it cannot blame the code for what they may do. */
+static void doubt_sizes(struct arena *arena, const struct survey *survey, const struct row *row,
+                        struct judgement *judgement)
+{
+    if (judgement->verdict != VERDICT_FAIL || !sizes_in_doubt(survey, row, &judgement->checks))
+        return;
+    judgement->verdict = VERDICT_INCONCLUSIVE;
+    judgement->reason = format(arena,
+                               "it is wrong %s, as wrong sizes of the caches or TLBs would make "
+                               "it; without --quick they are measured",
+                               judgement->reason);
+    vec_for_each (check, &judgement->checks)
+        check->verdict = MIN(check->verdict, VERDICT_INCONCLUSIVE);
+}
+
 static struct judgement judge_subject(struct arena *arena, const struct survey *survey,
                                       const struct subject *subject)
 {
@@ -134,6 +154,8 @@ static struct judgement judge_subject(struct arena *arena, const struct survey *
                                                               : subject->row->obstacle};
 
     struct judgement judgement = judge_row(arena, survey, subject->row);
+    if (survey->method.quick)
+        doubt_sizes(arena, survey, subject->row, &judgement);
     if (subject->other_ring)
         judge_other_ring(arena, survey, subject, &judgement);
     if (subject->row->resting > BUSY_AT_REST)
@@ -190,6 +212,7 @@ void report_event(struct validation *validation, const struct survey *survey,
                  TEXT("counter_name", backend->counter_name(&arena, lowest_bit(request->only)))),
          TEXT("repeat", repeat_command(validation, &arena, scope,
                                        subject->by_option ? about.claim : NULL, request->text)),
+         TEXT("method", method_name(survey->method.quick)),
          only_if(request->event.config1, HEX("config1", request->event.config1)),
          only_if(signs, NUMBER("moves", signature.moves)),
          only_if(signs, figures_field("slopes", &signature.slopes)),
@@ -231,7 +254,7 @@ void report_relation(struct validation *validation, const struct survey *survey,
          NUMBER("cpu", about.cpu), only_if(scope->topology, NUMBER("socket", scope->socket)),
          TEXT("repeat", repeat_command(validation, &arena, scope, NULL, relation->name)),
          null_unless(judgement.checks.count, RATE("signal", relation_signal(survey, subject))),
-         FLAG("builtin", relation->builtin),
+         FLAG("builtin", relation->builtin), TEXT("method", method_name(survey->method.quick)),
          only_if(suspects.events.count,
                  TEXTS("suspects", suspects.events.at, suspects.events.count)));
     if (relation->builtin && judgement.verdict > VERDICT_PASS)
@@ -263,7 +286,8 @@ void report_signature(struct validation *validation, const struct survey *survey
                              : NULL),
          NUMBER("moves", signature.moves), NUMBER("cpu", survey->scope.sampler->target->cpu.index),
          only_if(request->box, NUMBER("socket", survey->scope.socket)),
-         figures_field("slopes", &signature.slopes), figures_field("spreads", &signature.spreads));
+         figures_field("slopes", &signature.slopes), figures_field("spreads", &signature.spreads),
+         TEXT("method", method_name(survey->method.quick)));
     validation->signatures++;
     validation->still += still;
     arena_release(&arena);

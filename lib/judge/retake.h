@@ -5,6 +5,7 @@
 /*
  * Short runs of a noisy event scatter, and near the edge of a range they fall on both sides of it.
  * This measures each such slope once more with longer runs, on the same counter, and keeps the new
- * one whichever way it falls. Exact counts are never retaken: their scatter is itself the finding.
+ * one whichever way it falls. The full method never retakes an exact count, whose scatter is
+ * itself the finding.
  */
 bool retake_blurred(const struct survey *survey, const row_list *rows);

@@ -35,10 +35,26 @@ static bool could_explain(const struct survey *survey, const struct row *row,
     }
     /* The innermost level has a benchmark only for loads, and causes none of what misses it. */
     reach.low = bounds_exact(&check->bounds) ? reach.low : MIN(reach.low, -STILL);
-    return structure_of(own) && in_range(reach, check->slope->value);
+
+    rate_t margin = 2 * slope_error(check->slope);
+    return structure_of(own) &&
+           in_range((struct range){reach.low - margin, reach.high + margin}, check->slope->value);
 }
 
-/* The structures whose sizes are in doubt. */
+u64 sizes_in_doubt(const struct survey *survey, const struct row *row, const check_list *checks)
+{
+    u64 suspects = 0;
+
+    vec_for_each (check, checks) {
+        if (check->verdict != VERDICT_FAIL)
+            continue;
+        if (!could_explain(survey, row, check))
+            return 0;
+        suspects |= structure_of(survey->workloads.at[check->index].benchmark);
+    }
+    return suspects;
+}
+
 static u64 find_suspects(const struct survey *survey, const row_list *rows)
 {
     u64 all = 0;
@@ -46,16 +62,8 @@ static u64 find_suspects(const struct survey *survey, const row_list *rows)
     vec_for_each (row, rows) {
         struct arena arena = {0};
         check_list checks = row_checks(&arena, survey, *row);
-        bool explained = true;
-        u64 suspects = 0;
 
-        vec_for_each (check, &checks) {
-            if (check->verdict != VERDICT_FAIL)
-                continue;
-            explained &= could_explain(survey, *row, check);
-            suspects |= structure_of(survey->workloads.at[check->index].benchmark);
-        }
-        all |= explained ? suspects : 0;
+        all |= sizes_in_doubt(survey, *row, &checks);
         arena_release(&arena);
     }
     return all;

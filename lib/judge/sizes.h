@@ -3,6 +3,10 @@
 
 #include "lib/judge/verdict.h"
 
+/* The structures whose wrong sizes could explain all of these failures, as bits; 0 if none could.
+ */
+u64 sizes_in_doubt(const struct survey *survey, const struct row *row, const check_list *checks);
+
 /*
  * Where wrong sizes could explain all the failures of one of the `judged` rows, this measures the
  * sizes by cycles, as `probe` does. If they differ it plans anew, and measures all `rows` again

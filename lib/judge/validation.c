@@ -156,14 +156,18 @@ static bool follow_up(struct scope_run *run)
         else if (judgements[i].verdict != VERDICT_INCONCLUSIVE ||
                  judgements[i].tally[VERDICT_INCONCLUSIVE])
             continue;
+        /* For a failure they would only sharpen the diagnosis. */
+        if (wrong && survey->method.quick)
+            continue;
         row_want_rest(survey, subject->row);
         vec_push(&arena, &unsettled, subject->row);
     }
     if (elsewhere.count)
         say("Trying what failed on other counters.\n");
 
-    bool good = survey_run(survey, &unsettled, false) && survey_run(survey, &elsewhere, false) &&
-                survey_run(survey, &other_ring, false);
+    bool good = survey_run(survey, &unsettled, false) &&
+                (!survey->method.quick || retake_blurred(survey, &unsettled)) &&
+                survey_run(survey, &elsewhere, false) && survey_run(survey, &other_ring, false);
     arena_release(&arena);
     return good;
 }
@@ -181,7 +185,8 @@ static bool measure(struct scope_run *run)
     vec_for_each (row, &run->claimed)
         (*row)->request.group = 0;
     return retake_blurred(survey, &run->claimed) &&
-           (survey->scope.topology || sizes_confirm(survey, &run->claimed, &run->rows)) &&
+           (survey->scope.topology || survey->method.quick ||
+            sizes_confirm(survey, &run->claimed, &run->rows)) &&
            follow_up(run) && relations_follow_up(survey, &run->agenda.relations);
 }
 
@@ -195,9 +200,12 @@ static bool validate_scope(struct validation *validation, const struct agenda *a
 
     *run = (struct scope_run){
         validation, *agenda,
-        .survey = {arena, scope, .method = scope.topology ? box_method(cpu) : STANDARD_METHOD}};
+        .survey = {arena, scope,
+                   .method = scope.topology ? box_method(cpu) : sampler_method(scope.sampler)}};
     /* A signature is compared with those of other runs, so it must not scatter. */
     run->survey.glance = validation->subjects->signatures ? GLANCE_IF_STEADY : GLANCE_FREELY;
+    if (run->survey.method.quick)
+        run->survey.glance = GLANCE_NEVER;
     vec_unshare(arena, &run->agenda.events);
     vec_unshare(arena, &run->agenda.relations);
     run->agenda.signatures.count = obstacle ? 0 : agenda->signatures.count;

@@ -139,7 +139,7 @@ static rate_t subtract_idle(const struct batch *batch, size_t reading, struct sl
 
 static bool is_settled(const struct slope *slope, enum glance glance)
 {
-    return glance == GLANCE_FREELY ? slope->count >= LEAST_SAMPLES
+    return glance == GLANCE_FREELY ? slope_has_evidence(slope)
                                    : glance == GLANCE_IF_STEADY && slope_is_steady(slope);
 }
 

@@ -11,9 +11,10 @@
 
 /*
  * So many of the shortest run warm all but the last-level cache, which keeps its lines from pass to
- * pass. For a glance that is a lap of the working set for L2.
+ * pass. For a glance that is a lap of the working set for L2, which shorter runs need no less.
  */
-#define REWARMING 64
+#define REWARMING       64
+#define LEAST_REWARMING 4096 /* iterations */
 
 #define NARROW_BITS 32
 
@@ -69,6 +70,18 @@ static void run_idle(struct rounds *rounds, struct routine routine, size_t itera
     rounds->failed |= !trial_idle(rounds->trial, &routine, &workload->registers);
 }
 
+static size_t warming_iterations(const struct sampling *sampling)
+{
+    const struct workload *workload = sampling->workload;
+
+    if (!workload->started)
+        return workload->warm_up;
+    if (sampling->quick && workload->stays_warm)
+        return 0;
+    return MIN(workload->warm_up,
+               MAX(REWARMING * sampling->lengths[0].iterations, LEAST_REWARMING));
+}
+
 /* The one-time init, and one run that is long enough to bring the layout to its steady state. */
 static void warm_layout(void *argument)
 {
@@ -79,8 +92,7 @@ static void warm_layout(void *argument)
 
     if (!workload->started && snippet->parts[PART_ONE_TIME_INIT].size)
         run_idle(rounds, (struct routine){snippet, .one_time = true}, length.iterations);
-    length.iterations = workload->started ? MIN(workload->warm_up, REWARMING * length.iterations)
-                                          : workload->warm_up;
+    length.iterations = warming_iterations(rounds->sampling);
     if (!length.iterations || rounds->failed)
         return;
     if (length.loop_count)

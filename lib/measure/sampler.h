@@ -16,6 +16,7 @@ struct sampler {
     struct target *target;
     u64 seed;
     bool prefetchers_off;
+    bool quick; /* for a slow and deterministic model: the fewest, shortest runs that can decide */
     struct disturbance disturbance;
     u64 passes; /* how often the counters have been programmed */
 };
@@ -47,6 +48,7 @@ struct sampling {
      */
     bool length_by_length;
     u64 warm_ups, initial_warm_ups; /* runs */
+    bool quick;                     /* no warm-up is repeated that the layout can do without */
 
     const bool *wanted; /* by reading: a pass with none of these is left out. NULL is all. */
 

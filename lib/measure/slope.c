@@ -57,6 +57,8 @@ void slope_add(struct slope *sum, const struct slope *more, rate_t times, bool f
     sum->count = first ? more->count : MIN(sum->count, more->count);
     sum->straight = (first || sum->straight) && more->straight;
     sum->counter = first ? more->counter : sum->counter;
+    if (more->quick_length && (!sum->quick_length || more->quick_length < sum->quick_length))
+        sum->quick_length = more->quick_length;
     sum->value += scaled(more->value, times);
     sum->lower += scaled(more->lower, times);
     sum->upper += scaled(more->upper, times);
@@ -75,9 +77,35 @@ struct slope slope_constant(rate_t value)
     return slope;
 }
 
+static u64 square_root(u64 value)
+{
+    u64 root = 0;
+
+    for (unsigned bit = (bit_length(value) + 1) / 2; bit--;)
+        root |= (root | BIT(bit)) * (root | BIT(bit)) <= value ? BIT(bit) : 0;
+    return root;
+}
+
+/*
+ * Whole counts whose mean has a fraction f have a variance of at least f(1 - f) for an iteration.
+ * With a variance v the slope from N to 4N has one of 5v / 9N, and the bend between its halves one
+ * of 13v / 2N, so that the bend is about 3.4 errors. The larger of the two estimates counts.
+ */
+rate_t slope_error(const struct slope *slope)
+{
+    if (!slope->quick_length)
+        return 0;
+
+    u64 fraction = (u64)(magnitude(slope->value) % RATE_ONE);
+    u64 variance = 5 * fraction * (RATE_ONE - fraction) / (9 * (u64)slope->quick_length);
+
+    return MAX((rate_t)square_root(variance), magnitude(slope->upper - slope->lower) * 5 / 17);
+}
+
 struct range slope_spread(const struct slope *slope)
 {
-    struct range range = {slope->value, slope->value};
+    rate_t margin = 2 * slope_error(slope);
+    struct range range = {slope->value - margin, slope->value + margin};
 
     for (unsigned i = 0; i < slope->count; i++)
         range =
@@ -139,9 +167,11 @@ static size_t count_pieces(const struct plan *plan, size_t iterations)
 
 static void collect(const struct sampling *sampling, size_t reading, const struct series *series)
 {
-    struct slope *slopes = sampling->collector;
+    struct slope *slope = (struct slope *)sampling->collector + reading;
+    size_t n = sampling->lengths[0].iterations * sampling->pieces;
 
-    slopes[reading] = slope_fit(series, sampling->lengths[0].iterations * sampling->pieces);
+    *slope = slope_fit(series, n);
+    slope->quick_length = sampling->quick ? (unsigned)n : 0;
 }
 
 /* Code that does not loop gets more copies in the same loop, whose own instructions then cancel. */
@@ -152,7 +182,8 @@ bool slopes_measure(struct sampler *sampler, const struct plan *plan, struct wor
                                 .points = POINTS,
                                 .rounds = method.rounds,
                                 .pieces = plan ? count_pieces(plan, method.iterations) : 1,
-                                .warm_ups = 2,
+                                .warm_ups = method.quick ? 1 : 2,
+                                .quick = method.quick,
                                 .wanted = method.wanted,
                                 .collect = collect,
                                 .collector = slopes};

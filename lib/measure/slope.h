@@ -6,7 +6,7 @@
 #define MAX_ROUNDS 10
 #define POINTS     3 /* N, 2N and 4N */
 
-/* With fewer clean rounds than this, nothing is decided. */
+/* With fewer clean rounds than this, only the quick method decides anything. */
 #define LEAST_SAMPLES 6
 
 /* The most that a counter may gain for each iteration and still be said not to move. */
@@ -20,6 +20,7 @@ struct slope {
     rate_t fixed;        /* what the longest runs counted beyond the slope, for each iteration */
     bool straight;       /* every round's three points lie exactly on a line */
     unsigned counter;
+    unsigned quick_length; /* N, if it is the quick method's one round; otherwise 0 */
 };
 
 struct slope slope_fit(const struct series *series, size_t n);
@@ -30,7 +31,18 @@ void slope_add(struct slope *sum, const struct slope *more, rate_t times, bool f
 /* A slope whose every sample is this value. */
 struct slope slope_constant(rate_t value);
 
-/* From the lowest sample to the highest. */
+static inline bool slope_has_evidence(const struct slope *slope)
+{
+    return slope->count >= (slope->quick_length ? 1 : LEAST_SAMPLES);
+}
+
+/*
+ * One round shows no scatter, so this estimates its standard error. It is 0 for the full method,
+ * and for a whole count in each iteration with the points on a line.
+ */
+rate_t slope_error(const struct slope *slope);
+
+/* From the lowest sample to the highest, and two such errors further each way. */
 struct range slope_spread(const struct slope *slope);
 
 /* Whether it has enough rounds, and all of them lie exactly on lines of one slope. */
@@ -38,7 +50,7 @@ static inline bool slope_is_steady(const struct slope *slope)
 {
     struct range spread = slope_spread(slope);
 
-    return slope->count >= LEAST_SAMPLES && slope->straight && spread.low == spread.high;
+    return slope_has_evidence(slope) && slope->straight && spread.low == spread.high;
 }
 
 /* The count for so many iterations. Noise can tilt the slope of next to nothing below zero. */
@@ -51,6 +63,7 @@ struct method {
     size_t iterations; /* N */
     unsigned rounds;
     const bool *wanted; /* by reading: a pass with none of these is left out. NULL is all. */
+    bool quick;
 };
 
 /* Short enough that the longest run, from memory, lasts well under a millisecond. */
@@ -58,6 +71,21 @@ struct method {
 
 /* A thirteenth of the work. It is enough where every round gives the very same slope. */
 #define GLANCE_METHOD ((struct method){.iterations = 64, .rounds = LEAST_SAMPLES})
+
+/* A 160th of the work. What it leaves in doubt is measured again with longer runs. */
+#define QUICK_METHOD ((struct method){.iterations = 32, .rounds = 1, .quick = true})
+
+/* For the core's counters. */
+static inline struct method sampler_method(const struct sampler *sampler)
+{
+    return sampler->quick ? QUICK_METHOD : STANDARD_METHOD;
+}
+
+/* As records name it. */
+static inline const char *method_name(bool quick)
+{
+    return quick ? "quick" : "full";
+}
 
 /* Plans a benchmark for the sampler's CPU and that method. `size` may be 0. */
 struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,

@@ -67,7 +67,7 @@ static inline bool row_measured(const struct survey *survey, const struct row *r
 static inline bool row_has_evidence(const struct survey *survey, const struct row *row,
                                     size_t benchmark)
 {
-    return row_measured(survey, row, benchmark) && row->slopes[benchmark].count >= LEAST_SAMPLES;
+    return row_measured(survey, row, benchmark) && slope_has_evidence(&row->slopes[benchmark]);
 }
 
 typedef VEC(size_t) position_list;

@@ -13,6 +13,10 @@ struct option {
     const char *alias;
 };
 
+/* clang-format off */
+#define QUICK_OPTION {"quick", .help = "for a slow, deterministic model: the fewest and shortest runs"}
+/* clang-format on */
+
 /* How much the shell prepares before it runs the command. */
 enum need {
     NEED_NOTHING,

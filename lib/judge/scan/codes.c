@@ -206,6 +206,8 @@ bool scan_step(struct scan *scan, unsigned step, const candidate_list *candidate
 
 bool slope_misses(const struct slope *slope, struct range allowed)
 {
+    if (slope->quick_length)
+        return slope_verdict(slope, allowed, &(const char *){NULL}) == VERDICT_FAIL;
     return slope->count > 1 && range_gap(slope_spread(slope), allowed) > 0;
 }
 

@@ -249,7 +249,8 @@ void scan_report(struct scan *scan, bool finished)
          NUMBER("found", found), NUMBER("codes", codes), NUMBER("tried", scan->tried),
          NUMBER("passes", scan->sampler.passes), NUMBER("live", scan->live.count),
          NUMBER("unopened", unopened.count), NUMBER("survivors", survivors.count),
-         NUMBER("cpu", scan->target->cpu.index));
+         NUMBER("cpu", scan->target->cpu.index),
+         TEXT("method", method_name(scan->confirmation.method.quick)));
     sampler_report(&scan->sampler, arena);
 
     if (finished) {

@@ -6,9 +6,7 @@
 #include "lib/measure/counters.h"
 #include "lib/tables/box_names.h"
 
-/* Enough to rule a code out, and unlike the confirmation's in length and in its random orders. */
-#define SEARCH_METHOD ((struct method){.iterations = 192, .rounds = 3})
-#define SEARCH_SEED   0x5ca9
+#define SEARCH_SEED 0x5ca9 /* so that the confirmation has other random orders */
 
 static const struct view route_view = {
     "route", .layout = "Looking for {phrase} in events {range}[ of {pmu}], first on {benchmarks}."};
@@ -89,12 +87,16 @@ static void announce(const struct scan *scan)
          NUMBER("cpu", scan->target->cpu.index));
 }
 
+/* Enough to rule a code out, and unlike the confirmation's in length. */
+static struct method search_method(struct method confirmation)
+{
+    return (struct method){confirmation.iterations * 3 / 8, .rounds = 3};
+}
+
 void scan_run(struct scan *scan, struct arena *arena, struct target *target,
               const struct scan_order *order)
 {
     struct request any = {.box = order->box};
-    struct method search = SEARCH_METHOD,
-                  full = order->box ? box_method(&target->cpu) : STANDARD_METHOD;
     struct scope scope;
 
     scan->arena = arena;
@@ -108,11 +110,14 @@ void scan_run(struct scan *scan, struct arena *arena, struct target *target,
     scan->space = space_of(scan->pmu);
     scan->names = names_build(arena, scan->table, scan->quantities, order->claim, order->asked);
     scan->sampler = (struct sampler){target, order->seed ^ SEARCH_SEED,
-                                     .prefetchers_off = can_stop_prefetchers(&target->pmu)};
+                                     .prefetchers_off = can_stop_prefetchers(&target->pmu),
+                                     .quick = order->quick};
     if (!open_scope(scan, &scope))
         return;
 
-    search.iterations = search.iterations * full.iterations / STANDARD_METHOD.iterations;
+    struct method full = order->box ? box_method(&target->cpu) : sampler_method(&scan->sampler);
+    struct method search = full.quick ? full : search_method(full);
+
     scan->route = (struct route){
         order->claim, .survey = {arena, scope, .method = search, .glance = GLANCE_NEVER}};
     scan->confirmation = (struct survey){arena, scope, .method = full, .glance = GLANCE_NEVER};

@@ -55,6 +55,7 @@ struct scan_order {
     size_t ties;
     size_t batch;    /* events on record at a time; 0 lets the scan choose */
     bool exhaustive; /* every event is opened, live or not, and in every variant */
+    bool quick;
 };
 
 struct scan {

@@ -34,8 +34,8 @@ static const struct slope *measure(struct selftest *test, struct request *reques
     struct plan plan = {test->arena, test->sampler->target, &list, .policy = SMI_ALWAYS};
     struct slope *slopes = ARENA_NEW(test->arena, struct slope, count);
 
-    return plan_build(&plan) &&
-                   slopes_measure(test->sampler, &plan, test->loop, STANDARD_METHOD, slopes)
+    return plan_build(&plan) && slopes_measure(test->sampler, &plan, test->loop,
+                                               sampler_method(test->sampler), slopes)
                ? slopes
                : NULL;
 }
@@ -218,7 +218,8 @@ bool selftest_core(struct selftest *test)
     const struct target *target = test->sampler->target;
     report_list reports = {0};
 
-    test->loop = slopes_load_own(test->sampler, test->arena, "kit-loop", STANDARD_METHOD);
+    test->loop =
+        slopes_load_own(test->sampler, test->arena, "kit-loop", sampler_method(test->sampler));
     if (!test->loop)
         return false;
     for_each_bit (counter, target->pmu.counters) {

@@ -8,8 +8,11 @@ import pytest
 
 from sim.probe import probing
 
-KERNELS = ("cold_load", "cold_prefetch", "cold_lock", "cold_walk", "cold_code", "user", "given")
-FCS, FCP, FCHV = 1 << 30, 1 << 29, 1 << 0
+KERNELS = ("cold_load", "cold_prefetch", "cold_lock", "cold_walk", "cold_code", "user", "marked",
+           "waiting", "given")
+FCS, FCP, FCM1, FCM0, TRIGGER, FCPC, FC14, FC56, FC14WAIT, FCHV = (
+    1 << bit for bit in (30, 29, 28, 27, 13, 12, 5, 4, 1, 0))
+FC1S, FC1P0, FC1P1, FC1M1, FC1M0, FC1WAIT, FC1H = (1 << 63 - bit for bit in range(7))
 CYCLES = 0x1e
 
 
@@ -23,7 +26,7 @@ def assemble(code):
     return struct.unpack("<II", text[:8])
 
 
-def slope(probe, code, kernel, freeze=0):
+def slope(probe, code, kernel, freeze=0, mmcr2=0):
     """The count for each pass through a kernel, or through a loop of one or two instructions.
 
     Rounding drops what the loop's exit adds to one run and not to the other.
@@ -34,7 +37,7 @@ def slope(probe, code, kernel, freeze=0):
     first, second = (0, 0) if kernel in KERNELS else assemble(kernel)
     index = KERNELS.index(kernel if kernel in KERNELS else "given")
     _warm, short, long = (
-        probe.ask("k", index, first << 32 | n, second << 32 | freeze | FCHV, mmcr1)[pmc]
+        probe.ask("k", mmcr2 | index, first << 32 | n, second << 32 | freeze | FCHV, mmcr1)[pmc]
         for n in (100, 1000, 2000))
     return round((long - short) / 1000, 1)
 
@@ -86,8 +89,30 @@ def test_branches(power9):
     assert slopes(power9, (0x2505e, 0x40a0, 0x409c), "b 1f; nop; 1:") == [1, 1, 1]
 
 
-def test_state_filters(power9):
-    assert [slope(power9, 0x2, "user", freeze) for freeze in (FCS, FCP)] == [3, 11]
+@pytest.mark.parametrize("kernel, mmcr0, mmcr2, instructions", [
+    ("user", FCS, 0, 3), ("user", FCP, 0, 11), ("user", FCPC, 0, 11), ("user", FCP | FCPC, 0, 14),
+    ("user", 0, FC1S, 3), ("user", 0, FC1P0, 11), ("user", 0, FC1P1 | FC1H, 14),
+    ("marked", FCM1, 0, 4), ("marked", FCM0, 0, 5), ("marked", 0, FC1M1, 4),
+    ("marked", 0, FC1M0, 5),
+    ("waiting", 0, 0, 5), ("waiting", FC14WAIT, 0, 3), ("waiting", 0, FC1WAIT, 3),
+    ("waiting", FC14, 0, 0), ("waiting", FC56, 0, 5),
+])
+def test_freezes(power9, kernel, mmcr0, mmcr2, instructions):
+    """PMC2 is frozen by MMCR0 as PMC1 is, and by its own field of MMCR2 alone."""
+    free = slope(power9, 0x2, kernel)
+    assert slope(power9, 0x10002, kernel, mmcr0, mmcr2) == instructions
+    assert slope(power9, 0x20002, kernel, mmcr0, mmcr2 >> 9) == instructions
+    assert slope(power9, 0x20002, kernel, 0, mmcr2) == free
+
+
+def test_trigger_holds_all_but_pmc1(power9):
+    assert [slope(power9, code, "nop", TRIGGER) for code in (0x10002, 0x20002)] == [3, 0]
+
+
+def test_the_architected_cycles_count_while_waiting(power9):
+    cycles = slope(power9, CYCLES, "waiting")
+    assert slope(power9, 0x100f0, "waiting", FC14WAIT) == cycles
+    assert slope(power9, CYCLES, "waiting", FC14WAIT) < cycles
 
 
 def test_several_instructions_complete_in_a_cycle(power9):

@@ -28,7 +28,7 @@ _Noreturn void serve(void)
             ((volatile uint64_t *)job.values)[i] = 0;
         job.faulted = !parse(line, "k", &job);
         if (!job.faulted)
-            measure(job.values, copy + (kernels[job.values[0]] - kernels_start));
+            measure(job.values, copy + (kernels[(uint32_t)job.values[0]] - kernels_start));
         print_answer(&job);
     }
 }

@@ -8,6 +8,7 @@
 #define MSR_PR 0x4000
 #define MSR_IR 0x20
 #define MSR_DR 0x10
+#define MSR_PMM 0x04
 #define MSR_LE 0x01
 
 #define CTRL     152
@@ -134,7 +135,8 @@ console_put:
         blr
 
 /*
- * The upper halves of the count and of MMCR0 are two instructions for the kernel `given`.
+ * The upper halves of the count and of MMCR0 are two instructions for the kernel `given`, and that
+ * of the kernel's number is MMCR2's.
  * Problem state runs with interrupts on, so the decrementer is kept far from 0.
  */
         .globl  measure
@@ -144,8 +146,10 @@ measure:
         mtdec   5
         li      5, 1
         mtspr   CTRL, 5
-        li      5, 0
+        lwz     5, 4(3)
+        sldi    5, 5, 32
         mtspr   MMCR2, 5
+        li      5, 0
         .irp    n, 0, 1, 2, 3
         mtspr   PMC1 + \n, 5
         .endr
@@ -238,6 +242,24 @@ user:   mfmsr   12
         sc
 2:      end_kernel user
 
+/* Five of nine instructions run with the mark. */
+marked: mfmsr   12
+        ori     8, 12, MSR_PMM
+        mtmsrd  8
+        .rept   4
+        nop
+        .endr
+        mtmsrd  12
+        end_kernel marked
+
+/* Two of five run without the run latch. */
+waiting:
+        li      8, 0
+        mtspr   CTRL, 8
+        li      8, 1
+        mtspr   CTRL, 8
+        end_kernel waiting
+
         .balign 128
 given:  nop
         nop
@@ -248,5 +270,6 @@ kernels_end:
         .balign 8
         .globl  kernels
 kernels:
-        .quad   cold_load, cold_prefetch, cold_lock, cold_walk, cold_code, user, given
+        .quad   cold_load, cold_prefetch, cold_lock, cold_walk, cold_code, user, marked, waiting
+        .quad   given
 keys:   .quad   0, 0, 0                 /* and their number */

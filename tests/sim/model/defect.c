@@ -21,6 +21,11 @@ static const char *const names[DEFECTS] = {
     [DEFECT_SPLIT_STORES_AS_LOADS] = "split-stores-as-loads",
     [DEFECT_TOPDOWN_LEAK] = "topdown-leak",
     [DEFECT_SUB_NUMA] = "sub-numa",
+    [DEFECT_MARK_0_IGNORED] = "mark-0-ignored",
+    [DEFECT_WAIT_IGNORED] = "wait-ignored",
+    [DEFECT_HV_IGNORED] = "hv-ignored",
+    [DEFECT_INVERTED_MARK] = "inverted-mark",
+    [DEFECT_CROSSED_FREEZE] = "crossed-freeze",
 };
 
 static bool planted[DEFECTS];

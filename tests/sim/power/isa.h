@@ -7,9 +7,11 @@
 #define REG_PC  64
 #define REG_MSR 65
 
-#define MSR_LE BIT(0)
-#define MSR_DR BIT(4)
-#define MSR_PR BIT(14)
+#define MSR_LE  BIT(0)
+#define MSR_PMM BIT(2)
+#define MSR_DR  BIT(4)
+#define MSR_PR  BIT(14)
+#define MSR_HV  BIT(60)
 
 #define SPR_DSCR 17
 #define SPR_PID  48

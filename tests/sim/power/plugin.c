@@ -169,6 +169,7 @@ static enum trap_result on_trap(unsigned cpu, int trap)
         zero_line(trap);
         break;
     case POWER_SET_MSR:
+        pmu_settle();
         /* The firmware is big-endian, so the kit comes through here before each question to it. */
         tree_describe(machine);
         trace_forget_walks(cpu);

@@ -2,13 +2,12 @@
 
 #include "model/counter.h"
 #include "model/defect.h"
+#include "power/freeze.h"
 #include "power/isa.h"
 #include "qemu/options.h"
 
 #include <inttypes.h>
 
-#define PMCS             6
-#define PMCS_WITH_SELECT 4
 #define PMC_WIDTH        32
 #define NARROW_PMC_WIDTH 24
 #define SPR_PMC1         787
@@ -17,15 +16,6 @@
 #define SPR_PRIVILEGED 0x10
 
 #define CTRL_RUN BIT(0)
-
-#define MMCR0_FC     BIT(31)
-#define MMCR0_FCS    BIT(30)
-#define MMCR0_FCP    BIT(29)
-#define MMCR0_FCM0   BIT(27) /* the kit never sets MSR[PMM], so this freezes everything */
-#define MMCR0_C56RUN BIT(8)
-#define MMCR0_FC14   BIT(5)
-#define MMCR0_FC56   BIT(4)
-#define MMCR0_FCHV   BIT(0)
 
 #define MMCR1_PREFETCHES BIT(47)
 #define SELECTOR_EDGE    BIT(0)
@@ -89,38 +79,26 @@ static unsigned conditions(void)
            BIT(mmu_is_radix() ? IF_RADIX : IF_HASHED);
 }
 
-static unsigned running_modes(unsigned pmc)
+static struct freeze_inputs freeze_inputs(void)
 {
-    uint64_t mmcr0 = pmu.values[MMCR0];
-    uint64_t freezes = MMCR0_FC | MMCR0_FCM0 | (pmc < PMCS_WITH_SELECT ? MMCR0_FC14 : MMCR0_FC56);
-    unsigned modes = 0;
-
-    if ((mmcr0 & freezes) || !pmu.in_use || !*pmu.in_use)
-        return 0;
-    if (!(mmcr0 & MMCR0_FCS) && !bits_at(MMCR2, 63 - 9 * pmc, 1))
-        modes |= BIT(MODE_KERNEL);
-    if (!(mmcr0 & MMCR0_FCP) && !bits_at(MMCR2, 62 - 9 * pmc, 1))
-        modes |= BIT(MODE_USER);
-    if (!(mmcr0 & MMCR0_FCHV) && !bits_at(MMCR2, 57 - 9 * pmc, 1))
-        modes |= BIT(MODE_HYPERVISOR);
-    return modes;
+    return (struct freeze_inputs){pmu.values[MMCR0], pmu.values[MMCR2], power_register(REG_MSR),
+                                  pmu.values[CTRL] & CTRL_RUN};
 }
 
-static struct selection selection_of(unsigned pmc)
+static struct selection selection_of(const struct freeze_inputs *now, unsigned pmc)
 {
     static const struct source fixed[] = {INSTRUCTIONS, CYCLES};
-    struct selection selection = {.modes = running_modes(pmc)};
+    uint64_t code = pmc < PMCS_WITH_SELECT ? selected_code(pmc) : 0;
+    struct selection selection = {
+        .modes = pmu.in_use && *pmu.in_use ? running_modes(now, pmc, code) : 0,
+    };
 
     if (!selection.modes)
         return selection;
     if (pmc >= PMCS_WITH_SELECT) {
-        if ((pmu.values[CTRL] & CTRL_RUN) || (pmu.values[MMCR0] & MMCR0_C56RUN))
-            selection_add(&selection, fixed[pmc - PMCS_WITH_SELECT]);
+        selection_add(&selection, fixed[pmc - PMCS_WITH_SELECT]);
         return selection;
     }
-
-    uint64_t code = selected_code(pmc);
-
     selection.edge = code & SELECTOR_EDGE;
     if (!events_select(&selection, pmu.machine->part, code & ~SELECTOR_EDGE, conditions()) &&
         (code & ~CODE_PMC))
@@ -174,17 +152,53 @@ bool pmu_has_spr(unsigned spr, bool write)
     return counter_at(spr) || control_at(spr) != CONTROLS;
 }
 
-static void settle(void)
+static void rewire(void)
 {
+    struct freeze_inputs now = freeze_inputs();
+
+    for (unsigned pmc = 0; pmc < PMCS; pmc++) {
+        struct selection selection = selection_of(&now, pmc);
+
+        counter_select(&pmu.counters[pmc], &selection, pmu.core->tallies);
+    }
+}
+
+static void act_on_conditions(void)
+{
+    unsigned negative = 0;
+
     for (unsigned pmc = 0; pmc < PMCS; pmc++)
-        counter_settle(&pmu.counters[pmc], pmu.core->tallies);
+        negative |= (unsigned)(pmu.counters[pmc].value >> (PMC_WIDTH - 1)) << pmc;
+
+    uint64_t mmcr0 = mmcr0_after_conditions(pmu.values[MMCR0], negative);
+
+    if (mmcr0 != pmu.values[MMCR0]) {
+        pmu.values[MMCR0] = mmcr0;
+        rewire();
+    }
+}
+
+/* All that was tallied since the last call ran with the present MSR[PMM]. */
+void pmu_settle(void)
+{
+    struct freeze_inputs now = freeze_inputs();
+
+    for (unsigned pmc = 0; pmc < PMCS; pmc++) {
+        struct counter *counter = &pmu.counters[pmc];
+        uint64_t before = counter->value;
+
+        counter_settle(counter, pmu.core->tallies);
+        if (frozen_by_mark(&now, pmc))
+            counter_write(counter, before);
+    }
+    act_on_conditions();
 }
 
 uint64_t pmu_read(unsigned spr)
 {
     const struct counter *counter = counter_at(spr);
 
-    settle();
+    pmu_settle();
     return counter ? counter->value : pmu.values[control_at(spr)];
 }
 
@@ -193,9 +207,10 @@ void pmu_write(unsigned spr, uint64_t value)
     struct counter *counter = counter_at(spr);
     enum control control = control_at(spr);
 
-    settle();
+    pmu_settle();
     if (counter) {
         counter_write(counter, value);
+        act_on_conditions();
         return;
     }
 
@@ -204,11 +219,8 @@ void pmu_write(unsigned spr, uint64_t value)
     if (control == MMCR1 && defect_planted(DEFECT_DROPPED_WRITES))
         bits &= ~(BITS(31, 24) >> 8 * DEAF_COUNTER);
     pmu.values[control] = (pmu.values[control] & ~bits) | (value & bits);
-    for (unsigned pmc = 0; pmc < PMCS; pmc++) {
-        struct selection selection = selection_of(pmc);
-
-        counter_select(&pmu.counters[pmc], &selection, pmu.core->tallies);
-    }
+    rewire();
+    act_on_conditions();
 }
 
 void pmu_set_in_use_flag(const uint8_t *flag)

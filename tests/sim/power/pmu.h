@@ -10,6 +10,9 @@ bool pmu_has_spr(unsigned spr, bool write);
 uint64_t pmu_read(unsigned spr);
 void pmu_write(unsigned spr, uint64_t value);
 
+/* Brings the counters up to date. It must come before each change of the MSR. */
+void pmu_settle(void);
+
 /* The byte of the VPA that asks the hypervisor for the PMU, or NULL. Without it nothing counts. */
 void pmu_set_in_use_flag(const uint8_t *flag);
 

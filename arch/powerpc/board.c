@@ -1,11 +1,23 @@
 #include "arch/powerpc/board.h"
 
-#include "arch/powerpc/registers.h"
+#include "arch/powerpc/firmware.h"
 #include "lib/base/freestanding/pages.h"
+#include "lib/base/text.h"
 
 /* Real addresses up to here also serve 32-bit firmware, and take few entries to map. */
-#define MOST_MEMORY  (4 * GIB)
+#define MOST_MEMORY (4 * GIB)
+
+/* Memory is mapped in the large pages of either MMU, unless that would waste much of it. */
 #define MEMORY_GRAIN (16 * MIB)
+#define SMALL_GRAIN  (2 * MIB)
+#define SMALL_MEMORY (128 * MIB)
+
+/* Of "ibm,powerpc-cpu-features". */
+#define TREE_ISA_3_0 3000
+#define TREE_ISA_3_1 3100
+
+/* A cell of "ibm,processor-radix-AP-encodings" has a page's shift below its encoding. */
+#define RADIX_PAGE_SHIFT BITS(28, 0)
 
 struct board board;
 
@@ -14,18 +26,24 @@ node_t board_node(const struct tree *tree, const char *name)
     return tree_child_with(tree, tree->root, "name", name);
 }
 
-/* Only the range at 0 is used: in a partition with a hash table, real mode reaches no other. */
+/*
+ * Only the range at 0 is used: in a partition with a hash table, real mode reaches no other.
+ * A table may yet give the size. Until then little is allocated, and that from the bottom.
+ */
 static void read_memory(const struct tree *tree)
 {
     node_t reserved = board_node(tree, "reserved-memory");
     struct span span;
 
     for_each_child (node, tree, tree->root) {
-        if (tree_text_is(tree, node, "device_type", "memory") &&
-            tree_reg(tree, tree->root, node, 0, &span) && !span.start)
-            board.memory_end = MIN(span.end, MOST_MEMORY) & ~(MEMORY_GRAIN - 1);
+        if (!tree_text_is(tree, node, "device_type", "memory"))
+            continue;
+        for (size_t i = 0; tree_reg(tree, tree->root, node, i, &span); i++) {
+            if (!span.start)
+                board.core.memory = span.end;
+        }
     }
-    pages_add(0, board.memory_end);
+    pages_add(0, MOST_MEMORY);
     for (size_t i = 0; flat_reservation(tree, i, &span); i++)
         pages_reserve(span.start, span.end);
     for_each_child (node, tree, reserved) {
@@ -34,11 +52,17 @@ static void read_memory(const struct tree *tree)
     }
 }
 
-/* The core that has the boot thread. */
-static node_t find_core(const struct tree *tree)
+void board_settle_memory(void)
 {
-    node_t cpus = board_node(tree, "cpus");
+    u64 size = MIN(board.core.memory, MOST_MEMORY);
 
+    board.memory_end = size & ~((size < SMALL_MEMORY ? SMALL_GRAIN : MEMORY_GRAIN) - 1);
+    pages_reserve(board.memory_end, MOST_MEMORY);
+}
+
+/* The core that has the boot thread. */
+static node_t find_core(const struct tree *tree, node_t cpus)
+{
     for_each_child (node, tree, cpus) {
         uint32_t ids[MOST_THREADS];
         size_t count = tree_cells(tree, node, "ibm,ppc-interrupt-server#s", ids, ARRAY_SIZE(ids));
@@ -60,10 +84,12 @@ static node_t find_core(const struct tree *tree)
  */
 static void read_caches(const struct tree *tree, node_t node)
 {
-    for (struct cache *cache = board.caches; cache < board.caches + CACHE_LEVELS; cache++) {
+    for (struct cache *cache = board.caches; node && cache < board.caches + CACHE_LEVELS; cache++) {
         u64 next = tree_number(tree, node, "l2-cache");
 
         cache->size = tree_number(tree, node, "d-cache-size");
+        if (!cache->size) /* as the specification has it for a unified cache */
+            cache->size = tree_number(tree, node, "cache-size");
         cache->line = (unsigned)tree_number(tree, node, "d-cache-line-size");
         if (!cache->line)
             cache->line = (unsigned)tree_number(tree, node, "d-cache-block-size");
@@ -73,14 +99,23 @@ static void read_caches(const struct tree *tree, node_t node)
     }
 }
 
-static void note_hash_encoding(uint32_t shift, struct hash_encoding encoding)
+/* The bit of an enum page_size, or 0. */
+static unsigned page_with_shift(u64 shift)
 {
     for (enum page_size page = PAGE_4K; page < PAGE_SIZES; page++) {
-        if (page_kinds[page].shift == shift) {
-            board.hash_page_sizes |= 1U << page;
-            board.hash_encodings[page] = encoding;
-        }
+        if (page_kinds[page].shift == shift)
+            return 1U << page;
     }
+    return 0;
+}
+
+static void note_hash_encoding(uint32_t shift, struct hash_encoding encoding)
+{
+    unsigned page = page_with_shift(shift);
+
+    board.hash_page_sizes |= page;
+    if (page)
+        board.hash_encodings[lowest_bit(page)] = encoding;
 }
 
 /*
@@ -105,6 +140,79 @@ static void read_hash_geometry(const struct tree *tree, node_t core)
         board.hash_table_shift = cells[1];
 }
 
+/* The binding that skiboot and Linux use, with a node for each feature. */
+static void read_features(const struct tree *tree, node_t list)
+{
+    static const struct {
+        const char *name;
+        u64 feature;
+        enum core_mmu mmu;
+    } known[] = {
+        {"floating-point", .feature = CORE_FP},
+        {"vector", .feature = CORE_ALTIVEC},
+        {"vector-scalar", .feature = CORE_VSX | CORE_FP | CORE_ALTIVEC},
+        {"data-stream-control-register", .feature = CORE_DSCR},
+        {"mmu-hash", .mmu = CORE_MMU_HASH},
+        {"mmu-hash-v3", .mmu = CORE_MMU_HASH},
+        {"mmu-radix", .mmu = CORE_MMU_RADIX},
+    };
+    u64 isa = tree_number(tree, list, "isa");
+
+    if (isa)
+        board.core.isa = isa >= TREE_ISA_3_1 ? ISA_3_1 : isa >= TREE_ISA_3_0 ? ISA_3_0 : ISA_2_07;
+    for_each_child (node, tree, list) {
+        char name[32];
+
+        tree_text(tree, node, "name", name, sizeof(name));
+        for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+            if (text_equal(name, known[i].name)) {
+                board.core.features |= known[i].feature;
+                board.core.mmu = MAX(board.core.mmu, known[i].mmu);
+            }
+        }
+    }
+}
+
+static void read_radix_geometry(const struct tree *tree, node_t core)
+{
+    uint32_t cells[8];
+    size_t count =
+        tree_cells(tree, core, "ibm,processor-radix-AP-encodings", cells, ARRAY_SIZE(cells));
+
+    for (size_t i = 0; i < count; i++)
+        board.radix_page_sizes |= page_with_shift(cells[i] & RADIX_PAGE_SHIFT);
+}
+
+/* IBM's firmware repeats the one TLB as the two halves, and states no ERAT. */
+static void read_tlbs(const struct tree *tree, node_t core)
+{
+    unsigned data = (unsigned)tree_number(tree, core, "d-tlb-size");
+
+    board.tlb.second = (unsigned)tree_number(tree, core, "tlb-size");
+    if (firmware != &bare_firmware || data == board.tlb.second)
+        return;
+    board.tlb.loads = board.tlb.stores = data;
+    board.tlb.fetches = (unsigned)tree_number(tree, core, "i-tlb-size");
+    board.core.tlb_sets = tree_number(tree, core, "tlb-sets");
+}
+
+static void read_core(const struct tree *tree)
+{
+    node_t cpus = board_node(tree, "cpus"), core = find_core(tree, cpus);
+
+    tree_text(tree, core, "name", board.core_name, sizeof(board.core_name));
+    board.core.timebase_hz = tree_number(tree, core, "timebase-frequency");
+    if (!board.core.timebase_hz)
+        board.core.timebase_hz = tree_number(tree, cpus, "timebase-frequency");
+    board.core.block = tree_number(tree, core, "d-cache-block-size");
+    board.code_block = (unsigned)tree_number(tree, core, "i-cache-block-size");
+    read_features(tree, tree_child_with(tree, cpus, "device_type", "cpu-features"));
+    read_tlbs(tree, core);
+    read_caches(tree, core);
+    read_hash_geometry(tree, core);
+    read_radix_geometry(tree, core);
+}
+
 void board_read(const struct tree *tree, uint32_t thread_id)
 {
     node_t chosen = board_node(tree, "chosen");
@@ -115,14 +223,8 @@ void board_read(const struct tree *tree, uint32_t thread_id)
     board.initrd = (struct span){tree_number(tree, chosen, "linux,initrd-start"),
                                  tree_number(tree, chosen, "linux,initrd-end")};
     read_memory(tree);
-
     board.thread_id = thread_id;
-    node_t core = find_core(tree);
-    tree_text(tree, core, "name", board.core_name, sizeof(board.core_name));
-    board.timebase_hz = tree_number(tree, core, "timebase-frequency");
-    board.tlb_entries = (unsigned)tree_number(tree, core, "tlb-size");
-    read_caches(tree, core);
-    read_hash_geometry(tree, core);
+    read_core(tree);
 }
 
 struct bytes board_initrd(void)

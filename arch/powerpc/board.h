@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/firmware/devicetree.h"
-#include "lib/hw/cpu.h"
+#include "lib/tables/core.h"
 
 /* Twice what Linux accepts, and so more than a boot loader will pass. */
 #define LIMIT_COMMAND_LINE 4096
@@ -24,10 +24,12 @@ struct board {
 
     /* The boot CPU. Whatever the tree leaves out is 0. */
     uint32_t thread_id, thread_ids[MOST_THREADS]; /* its own, and all of its core's */
-    unsigned threads, tlb_entries;
-    u64 timebase_hz;
+    unsigned threads;
+    struct core core; /* processor_identify() adds what tables say */
+    struct tlb tlb;
+    unsigned code_block; /* the step that misses no block of either first-level cache */
     struct cache caches[CACHE_LEVELS];
-    unsigned hash_page_sizes;
+    unsigned hash_page_sizes, radix_page_sizes;
     struct hash_encoding hash_encodings[PAGE_SIZES];
     unsigned hash_table_shift; /* of a partition's, which the hypervisor owns */
 };
@@ -36,6 +38,9 @@ extern struct board board;
 
 /* Fills in `board`, and gives the free memory to the page allocator. */
 void board_read(const struct tree *tree, uint32_t thread_id);
+
+/* Sets `memory_end` from the core's `memory`, and takes what lies above from the allocator. */
+void board_settle_memory(void);
 
 /* A child of the root. */
 node_t board_node(const struct tree *tree, const char *name);

@@ -1,4 +1,4 @@
-# The POWER image, and the initrd that holds its autorun file and its part of the catalogue.
+# The POWER image, as an ELF file and as a flat one, and the initrd that holds its autorun file and its part of the catalogue.
 
 ppc64le_SOURCES := $(SHARED_SOURCES) $(BUILD)/tables-ppc64le.c \
                    $(wildcard lib/base/freestanding/*.c arch/powerpc/*.[cS] arch/powerpc/runner/*.[cS])
@@ -8,9 +8,15 @@ ppc64le_CFLAGS := $(COMMON_CFLAGS) $(KIT_CFLAGS) --target=powerpc64le-unknown-no
                   -fPIE -fvisibility=hidden -fno-stack-protector -fno-asynchronous-unwind-tables
 $(eval $(call flavour,ppc64le))
 
+LINK_POWER := ld.lld -pie --no-dynamic-linker -z norelro
+
 $(BUILD)/pmukit-ppc64le.elf: arch/powerpc/image.lds $(ppc64le_OBJECTS)
 	@echo "LINK $@"
-	@ld.lld -pie --no-dynamic-linker -z norelro -o $@ -T $^
+	@$(LINK_POWER) -o $@ -T $^
+
+$(BUILD)/pmukit-ppc64le.bin: arch/powerpc/image.lds $(ppc64le_OBJECTS)
+	@echo "LINK $@"
+	@$(LINK_POWER) --oformat binary -o $@ -T $^
 
 POWER_INITRD := $(BUILD)/ppc64le-initrd
 
@@ -23,4 +29,4 @@ $(BUILD)/pmukit-ppc64le.cpio: arch/powerpc/autorun.txt $(CATALOGUE) arch/powerpc
 	@find $(POWER_INITRD) -exec touch -d @0 {} +
 	@(cd $(POWER_INITRD) && find * | LC_ALL=C sort | cpio --quiet -o -H newc -R 0:0 --reproducible) >$@
 
-ALL += $(BUILD)/pmukit-ppc64le.elf $(BUILD)/pmukit-ppc64le.cpio
+ALL += $(addprefix $(BUILD)/pmukit-ppc64le.,elf bin cpio)

@@ -1,7 +1,6 @@
 /* The cache operations of lib/hw/arch.h. */
+#include "arch/powerpc/board.h"
 #include "lib/hw/arch.h"
-
-#define CACHE_BLOCK 128
 
 static void invalidate_instructions(uintptr_t first, size_t count, size_t step)
 {
@@ -20,12 +19,13 @@ void arch_flush_lines(const void *first, size_t count, size_t step)
 
 void arch_sync_code(const void *start, size_t bytes)
 {
-    uintptr_t first = (uintptr_t)start - (uintptr_t)start % CACHE_BLOCK;
-    size_t count = align_up((uintptr_t)start + bytes - first, CACHE_BLOCK) / CACHE_BLOCK;
+    size_t block = board.code_block;
+    uintptr_t first = (uintptr_t)start & ~(block - 1);
+    size_t count = align_up((uintptr_t)start + bytes - first, block) >> lowest_bit(block);
 
     for (size_t i = 0; i < count; i++)
-        __asm__ volatile("dcbst 0, %0" : : "r"(first + i * CACHE_BLOCK) : "memory");
-    invalidate_instructions(first, count, CACHE_BLOCK);
+        __asm__ volatile("dcbst 0, %0" : : "r"(first + i * block) : "memory");
+    invalidate_instructions(first, count, block);
 }
 
 /* Low thread priority, then the usual one. */

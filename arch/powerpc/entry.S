@@ -1,28 +1,36 @@
 /* The first bytes of the image: its entry, and the interrupt vectors at their own offsets. */
+#include "arch/powerpc/low_memory.h"
 #include "arch/powerpc/macros.inc"
 
-#define STACK_SIZE     0x20000
-#define THREAD_REFUSED 0xf0
-#define THREAD_MAILBOX 0xf8
-#define FIRST_VECTOR   0x100
-#define VECTOR_SIZE    0x20
-#define VECTORS_END    0x1800
-#define HANDLER_SLOT   0x1880
-#define SRR0_SLOT      0x1888
-#define LOW_END        0x1900
-#define CACHE_BLOCK    128
-#define LEAST_FRAME    32
+#define STACK_SIZE  0x20000
+#define LEAST_BLOCK 16
+#define LEAST_FRAME 32
+#define PIR         1023
 
     .data
     .p2align 7
     .space STACK_SIZE
 stack_top:
 
+/* The PIR of the first thread to enter, plus one. */
+owner:
+    .quad 0
+    .globl ppc_threads_parked
+    .hidden ppc_threads_parked
+ppc_threads_parked:
+    .byte 0
+
     .section .head, "ax"
     .globl image_start
     .hidden image_start
 image_start:
-    NATIVE_MODE
+    SKIP_IF_BIG_ENDIAN
+    b 1f
+    BIG_ENDIAN 0x48000008 /* b 1f */
+
+/* What starts a machine's first firmware enters it here. */
+    .org SECOND_ENTRY
+1:  NATIVE_MODE
     b start
 
 /* kexec writes a flag here, and copies these 256 bytes to address 0 for other threads to wait in. */
@@ -71,18 +79,50 @@ interrupted:
     ld %r12, HANDLER_SLOT(0)
     mtctr %r12
     bctr
+
+    .org HALT
+    .long 0x00000200 /* attn */
+1:  or 1, 1, 1
+    b 1b
     .org LOW_END
 
     .text
 start:
     or 2, 2, 2 /* medium priority */
     FIND_TOC
-    ADDRESS %r1, stack_top
+
+    /* With no firmware every thread may come here, and a reset leaves the image as it was. */
+    li %r10, 0
+    mfmsr %r6
+    rldicl. %r6, %r6, 4, 63 /* HV */
+    beq 4f
+    mfspr %r6, PIR
+    addi %r6, %r6, 1
+    ADDRESS %r7, owner
+1:  ldarx %r10, 0, %r7
+    cmpdi %r10, 0
+    bne 2f
+    stdcx. %r6, 0, %r7
+    bne 1b
+    b 4f
+2:  cmpd %r10, %r6
+    beq 4f
+    ADDRESS %r7, ppc_threads_parked
+    li %r0, 1
+    stb %r0, 0(%r7)
+3:  or 1, 1, 1
+    b 3b
+
+4:  ADDRESS %r1, stack_top
     li %r0, 0
     stdu %r0, -LEAST_FRAME(%r1)
+    cmpdi %r10, 0
+    beq 5f
+    bl ppc_entered_again
+    nop
 
     /* Every relocation is R_PPC64_RELATIVE: an offset, a type and an addend. */
-    ADDRESS %r6, image_start
+5:  ADDRESS %r6, image_start
     ADDRESS %r7, relocations_start
     ADDRESS %r8, relocations_end
 1:  ld %r9, 0(%r7)
@@ -94,6 +134,12 @@ start:
     blt 1b
     bl ppc_main
     nop
+
+/* Where attn is not enabled it is illegal, and the interrupt leads to the loop behind it. */
+FUNCTION ppc_halt
+    li %r3, HALT + 4
+    std %r3, HANDLER_SLOT(0)
+    ba HALT
 
 FUNCTION ppc_interrupted_at
     ld %r3, SRR0_SLOT(0)
@@ -114,7 +160,7 @@ FUNCTION ppc_install_vectors
 2:  dcbst 0, %r4
     sync
     icbi 0, %r4
-    addi %r4, %r4, CACHE_BLOCK
+    addi %r4, %r4, LEAST_BLOCK
     cmpdi %r4, LOW_END
     blt 2b
     sync

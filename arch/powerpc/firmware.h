@@ -1,6 +1,4 @@
-/*
- * The two kinds of firmware: OPAL on the bare machine, and a hypervisor with RTAS in a partition.
- */
+/* What lies under the kit: OPAL, a hypervisor with RTAS, or nothing. */
 #pragma once
 
 #include "arch/powerpc/board.h"
@@ -10,12 +8,12 @@
 
 struct firmware {
     /*
-     * Finds the services in the tree, sets the threads up, and says whether the MMU is radix.
-     * `console` is the node that the loader printed to, or 0.
+     * Finds the services in the tree, sets the threads up, and returns the MMU if firmware has a
+     * say in that. `console` is the node that the loader printed to, or 0.
      */
-    bool (*open)(const struct tree *tree, node_t console);
-    /* Returns NULL, or why the counters may be unreliable. It runs once the console works. */
-    const char *(*enable_pmu)(void);
+    enum core_mmu (*open)(const struct tree *tree, node_t console);
+    /* Makes the PMU the kit's, and gives its warnings. It runs once the session has begun. */
+    void (*prepare)(void);
     /* False too if firmware cannot tell. */
     bool (*thread_runs)(uint32_t id);
     /* Returns how many bytes the console took: 0 if it is busy. */
@@ -23,10 +21,12 @@ struct firmware {
     /* A byte, or KEY_NONE. */
     int (*read)(void);
     /* Returns only if firmware refuses. */
-    void (*shut_down)(bool reboot);
+    void (*shut_down)(bool reboot, int status);
+    /* Keeps input from being lost while the kit pauses. NULL where firmware sees to that. */
+    void (*listen)(void);
 };
 
-extern const struct firmware opal_firmware, pseries_firmware;
+extern const struct firmware opal_firmware, pseries_firmware, bare_firmware;
 
 /* The one in use. */
 extern const struct firmware *firmware;
@@ -38,7 +38,7 @@ static inline bool hypervisor_state(void)
 
 static inline u64 ticks_in(u64 milliseconds)
 {
-    return (board.timebase_hz ? board.timebase_hz : TIMEBASE_HZ) / 1000 * milliseconds;
+    return (board.core.timebase_hz ? board.core.timebase_hz : TIMEBASE_HZ) / 1000 * milliseconds;
 }
 
 /* Every wait on firmware is bounded by one of these. */
@@ -52,6 +52,12 @@ static inline bool before(u64 deadline)
     ppc_relax();
     return (s64)(deadline - ppc_timebase()) > 0;
 }
+
+/* For a millisecond. */
+void platform_pause(void);
+
+/* Ends the run where no firmware can, and needs no console. `reason` may be NULL. */
+_Noreturn void bare_halt(int status, const char *reason);
 
 /* Makes a hypervisor call, again while the hypervisor is busy. 0 is success. */
 s64 hcall(struct hcall *call);

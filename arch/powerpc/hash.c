@@ -1,5 +1,5 @@
 /*
- * The hash MMU: a segment of 1T each for the kit, the runner and the region. On the bare machine
+ * The hash MMU: a segment of 1T each for the kit, the runner and the region. In hypervisor state
  * the table is the kit's; in a partition it is the hypervisor's, and each entry takes a call.
  */
 #include "arch/powerpc/firmware.h"
@@ -180,7 +180,7 @@ static const char *find_table(void)
         return "the device tree does not give the size of the hash table";
     group_mask = low_bits(shift - GROUP_SHIFT);
     if (!hypervisor_state()) {
-        if (processor()->generation >= 9 && !pseries_register_process_table(NULL, 0))
+        if (processor()->isa >= ISA_3_0 && !pseries_register_process_table(NULL, 0))
             return "the hypervisor refused to use a hash table";
         return NULL;
     }
@@ -190,9 +190,18 @@ static const char *find_table(void)
         return mmu_no_memory;
     memset(own_table, 0, BIT(shift));
     ppc_ptesync();
-    ppc_mtspr(SPR_SDR1, (uintptr_t)own_table | (shift - LEAST_TABLE_SHIFT));
-    ppc_flush_hash_tlb(processor()->tlb_sets);
-    return NULL;
+
+    static struct arena permanent;
+    u64 descriptor = (uintptr_t)own_table | (shift - LEAST_TABLE_SHIFT);
+    const char *obstacle = NULL;
+
+    if (processor()->isa >= ISA_3_0)
+        obstacle = mmu_set_partition(&permanent, descriptor, 0);
+    else
+        ppc_mtspr(SPR_SDR1, descriptor);
+    if (!obstacle)
+        ppc_flush_hash_tlb(processor()->tlb_sets);
+    return obstacle;
 }
 
 static const char *open(unsigned *page_sizes)
@@ -201,7 +210,7 @@ static const char *open(unsigned *page_sizes)
     uint8_t slot;
 
     *page_sizes &= board.hash_page_sizes;
-    kit_segment = (struct segment){.vsid = 1, .page = bit_length(*page_sizes) - 1};
+    kit_segment = (struct segment){.vsid = 1, .page = mmu_kit_page(*page_sizes)};
 
     unsigned shift = page_kinds[kit_segment.page].shift;
     for (u64 page = 0; !obstacle && page < board.memory_end >> shift; page++) {

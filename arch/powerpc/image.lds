@@ -24,7 +24,8 @@ SECTIONS {
     }
     .got : ALIGN(256) { *(.got .toc) }
     .branch_lt : { *(.branch_lt) }
-    .data : { *(.data .data.* .bss .bss.* COMMON) }
+    /* The flat file ends exactly where the image does, so that a device tree can follow it. */
+    .data : { *(.data .data.* .bss .bss.* COMMON) . = ALIGN(8); QUAD(0) }
     image_end = .;
     /DISCARD/ : { *(.comment .eh_frame) }
 }

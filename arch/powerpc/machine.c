@@ -20,13 +20,6 @@ _Static_assert(offsetof(struct firmware_call, msr) == 8 &&
 const char arch_name[] = "ppc64le";
 const struct cpu_describer *const arch_describer = NULL;
 
-const char *const arch_features[] = {"altivec", "vsx", "isa3.0", "isa3.1", NULL};
-
-u64 ppc_features(unsigned generation)
-{
-    return BITS(1, 0) | (generation >= 9 ? BIT(2) : 0) | (generation >= 10 ? BIT(3) : 0);
-}
-
 const char *arch_fault_name(fault_t fault)
 {
     static const struct {
@@ -86,7 +79,7 @@ fault_t arch_read(struct reg reg, u64 *value)
         found = 0;
         fault = ppc_mfspr(reg.address, &found);
         /* A POWER10 that acts as a POWER9 lacks MMCR3, as QEMU's does, and counts without it. */
-        if (!fault && !found && (reg.address != SPR_MMCR3 || processor()->generation < 10))
+        if (!fault && !found && (reg.address != SPR_MMCR3 || processor()->isa < ISA_3_1))
             fault = FAULT_IGNORED;
     }
     *value = found & low_bits(reg.width);
@@ -101,17 +94,22 @@ fault_t arch_write(struct reg reg, u64 value)
 /* No counter is ever held: firmware uses none, and a hypervisor gives each partition its own. */
 const char *arch_probe(const struct cpu *cpu, struct pmu *pmu)
 {
+    /* Each is named after the first processor of its architecture. */
+    static const unsigned versions[] = {[ISA_2_07] = 8, [ISA_3_0] = 9, [ISA_3_1] = 10};
     u64 mmcr0;
 
     (void)cpu;
     if (pmu->backend != &power_backend)
         return "its back-end is not for POWER";
     if (reg_read((struct reg){.space = SPACE_SPR, .width = 64, .address = SPR_MMCR0}, &mmcr0))
-        return "MMCR0 cannot be read: the hypervisor keeps the PMU from this partition";
+        return firmware == &pseries_firmware
+                   ? "MMCR0 cannot be read: the hypervisor keeps the PMU from this partition"
+                   : "MMCR0 cannot be read";
 
-    pmu->version = MAX(processor()->generation, 8);
+    pmu->version = versions[processor()->isa];
     pmu->counters = POWER_COUNTERS;
     pmu->width = POWER_COUNTER_BITS;
     pmu->features = hypervisor_state() ? POWER_HYPERVISOR : 0;
+    pmu->ruled_out = processor()->features & CORE_DSCR ? 0 : POWER_PREFETCH_CONTROL;
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "arch/powerpc/client.h"
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
+#include "arch/powerpc/processor.h"
 #include "arch/powerpc/threads.h"
 #include "lib/base/freestanding/pages.h"
 #include "lib/base/lines.h"
@@ -17,31 +18,75 @@
 /* What some firmware passes as the size of an initrd when there is none. */
 #define NO_INITRD 0xdeadbeef
 
-/* skiboot and kexec pass a flattened tree. Returns whether the MMU is radix. */
-static bool start_from_flat_tree(u64 address)
+/* The largest that Linux takes on any architecture is 2 MiB. */
+#define LIMIT_TREE (16 * MIB)
+
+static void read_board(const struct tree *tree, uint32_t thread_id)
 {
-    struct bytes blob = {pointer_to(address), flat_size(pointer_to(address))};
+    board_read(tree, thread_id);
+    pages_reserve(0, LOW_MEMORY);
+    pages_reserve((uintptr_t)image_start, (uintptr_t)image_end);
+}
+
+static const struct firmware *firmware_in(const struct tree *tree)
+{
+    if (hypervisor_state())
+        return tree_has(tree, board_node(tree, "ibm,opal"), "opal-entry-address") ? &opal_firmware
+                                                                                  : &bare_firmware;
+    return board_node(tree, "rtas") || board_node(tree, "vdevice") ? &pseries_firmware
+                                                                   : &bare_firmware;
+}
+
+/* With no tree there is no way to find the console. */
+static _Noreturn void refuse(const char *reason)
+{
+    ppc_take_over();
+    bare_halt(STATUS_BAD_INPUT, reason);
+}
+
+static enum core_mmu start_from_flat_tree(const uint8_t *address)
+{
+    struct bytes blob = {address, (uintptr_t)address % sizeof(be32) ? 0 : flat_size(address)};
     struct tree tree;
 
-    /* Without it there is no way to find the console. */
-    while (!flat_open(blob, &tree))
-        ppc_relax();
-    board_read(&tree, flat_boot_cpu(blob.data));
+    if (!blob.size)
+        refuse("no device tree follows the image, and r3 points at none");
+    if (blob.size > LIMIT_TREE || !flat_open(blob, &tree))
+        refuse("the device tree is damaged, or older than version 17");
+    firmware = firmware_in(&tree);
+    read_board(&tree, flat_boot_cpu(blob.data));
+    pages_reserve((uintptr_t)blob.data, (uintptr_t)blob.data + blob.size);
+    pages_reserve(board.initrd.start, board.initrd.end);
+    processor_identify();
     return firmware->open(&tree, tree_console(&tree));
 }
 
-static bool start_from_open_firmware(uint32_t initrd, uint32_t initrd_size, uint32_t entry)
+static enum core_mmu start_from_open_firmware(uint32_t initrd, uint32_t initrd_size, uint32_t entry)
 {
     struct tree tree;
 
+    firmware = &pseries_firmware;
     client_open(entry, &tree);
-    board_read(&tree, client_boot_thread(&tree));
+    read_board(&tree, client_boot_thread(&tree));
     if (initrd && initrd_size && initrd_size != NO_INITRD)
         board.initrd = (struct span){initrd, (u64)initrd + initrd_size};
+    pages_reserve(board.initrd.start, board.initrd.end);
 
-    bool radix = firmware->open(&tree, client_console(&tree));
+    enum core_mmu mmu = firmware->open(&tree, client_console(&tree));
     client_close();
-    return radix;
+    processor_identify();
+    return mmu;
+}
+
+/* A tree that follows the image comes first: a core that starts from reset has junk in r3 and r5.
+ */
+static enum core_mmu start(u64 r3, u64 r4, u64 r5)
+{
+    if (flat_size(image_end))
+        return start_from_flat_tree(image_end);
+    if ((uint32_t)r5 && !hypervisor_state())
+        return start_from_open_firmware((uint32_t)r3, (uint32_t)r4, (uint32_t)r5);
+    return start_from_flat_tree(pointer_to(r3));
 }
 
 /* GRUB puts the image's own path first. */
@@ -76,18 +121,19 @@ static void run_commands(void)
     arena_release(&arena);
 }
 
-static void run_session(void *radix)
+static void run_session(void *mmu)
 {
-    mmu_open(*(bool *)radix);
+    processor_settle();
+    mmu_open(*(enum core_mmu *)mmu);
 
-    const char *pmu_warning = firmware->enable_pmu(), *initrd_error = cpio_check(board_initrd());
+    const char *initrd_error = cpio_check(board_initrd());
     unsigned siblings = threads_running();
 
     records_spill();
     say("\npmukit %s\n", pmukit_version);
     session_begin();
-    if (pmu_warning)
-        warn("%s", pmu_warning);
+    firmware->prepare();
+    processor_warn();
     if (siblings)
         warn(
             "other threads of this core are running (%u of %u), and take a share of its queues and "
@@ -107,19 +153,13 @@ static void print(const char *text)
 
 void ppc_main(u64 r3, u64 r4, u64 r5)
 {
-    firmware = hypervisor_state() ? &opal_firmware : &pseries_firmware;
+    enum core_mmu mmu = start(r3, r4, r5);
 
-    bool radix = (uint32_t)r5 ? start_from_open_firmware((uint32_t)r3, (uint32_t)r4, (uint32_t)r5)
-                              : start_from_flat_tree(r3);
-
-    pages_reserve(0, LOW_MEMORY);
-    pages_reserve((uintptr_t)image_start, (uintptr_t)image_end);
-    pages_reserve(board.initrd.start, board.initrd.end);
-    ppc_install_vectors();
-    ppc_set_msr((ppc_mfmsr() & MSR_HV) | MSR_SF | MSR_ME | MSR_LE);
+    if (firmware != &bare_firmware)
+        ppc_take_over();
 
     /* After an interrupt outside a job, nothing is trusted but the console. */
-    fault_t fault = ppc_try(run_session, &radix);
+    fault_t fault = ppc_try(run_session, &mmu);
     print("\nerror: pmukit was stopped by ");
     print(arch_fault_name(fault));
     print("\n");

@@ -12,16 +12,61 @@ static const struct mmu *mmu;
 static const char *obstacle;
 static unsigned page_sizes;
 
-void mmu_open(bool radix)
+/* Firmware or the reset may have left anything in these. */
+static void set_up_host(void)
 {
-    mmu = radix ? &radix_mmu : &hash_mmu;
+    u64 lpcr = 0, radix = LPCR_UPRT | LPCR_HR;
+    u64 unwanted = LPCR_ISL | LPCR_AIL | LPCR_HDICE;
+
+    unwanted |= processor()->isa >= ISA_3_0 ? radix : 0;
+    unwanted |= processor()->isa >= ISA_3_1 ? LPCR_HAIL : 0;
+    ppc_mtspr(SPR_LPIDR, 0);
+    ppc_mfspr(SPR_LPCR, &lpcr);
+    ppc_mtspr(SPR_LPCR, (lpcr & ~unwanted) | (mmu == &radix_mmu ? radix : 0));
+}
+
+const char *mmu_set_partition(struct arena *arena, u64 first_word, u64 second_word)
+{
+    be64 *table = arena_try_pages(arena, BIT(TABLE_SHIFT), BIT(TABLE_SHIFT));
+    u64 wanted = (uintptr_t)table | (TABLE_SHIFT - 12), found = 0;
+
+    if (!table)
+        return mmu_no_memory;
+    /* No other partition ever runs, so no other entry is read. */
+    table[0] = swap64(first_word);
+    table[1] = swap64(second_word);
+    ppc_ptesync();
+    ppc_mtspr(SPR_PTCR, wanted);
+    ppc_mfspr(SPR_PTCR, &found);
+    return found == wanted ? NULL : "the core has no partition table: PTCR does not keep a value";
+}
+
+static const char *find_obstacle(void)
+{
+    if (processor()->mmu == CORE_MMU_NONE)
+        return "the core is described as having no MMU";
+    if (firmware == &bare_firmware && !hypervisor_state())
+        return "the core has no hypervisor state, in which to set its MMU up";
+    if ((uintptr_t)image_end > board.memory_end)
+        return "the image was loaded above the memory that it maps";
+    return mmu->open(&page_sizes);
+}
+
+void mmu_open(enum core_mmu kind)
+{
+    const struct core *core = processor();
+
+    kind = kind ? kind : core->mmu;
+    mmu = kind == CORE_MMU_HASH || (kind != CORE_MMU_RADIX && core->isa < ISA_3_0) ? &hash_mmu
+                                                                                   : &radix_mmu;
     page_sizes = mmu->page_sizes;
-    if (!processor()->generation)
-        obstacle = "pmukit does not know this processor's MMU";
-    else if ((uintptr_t)image_end > board.memory_end)
-        obstacle = "the image was loaded above the memory that it maps";
-    else
-        obstacle = mmu->open(&page_sizes);
+    if (core->pages)
+        page_sizes &= core->pages;
+    else if (mmu == &radix_mmu && board.radix_page_sizes && firmware == &bare_firmware)
+        page_sizes &= board.radix_page_sizes | BIT(PAGE_4K);
+    if (hypervisor_state())
+        set_up_host();
+    obstacle = find_obstacle();
 
     /* An earlier kernel may have left its protection keys locked. */
     ppc_mtspr(SPR_AMR, 0);
@@ -30,12 +75,23 @@ void mmu_open(bool radix)
 
 const char *mmu_name(void)
 {
-    return mmu->name;
+    return processor()->mmu == CORE_MMU_NONE ? "no" : mmu->name;
 }
 
 unsigned mmu_page_sizes(void)
 {
     return page_sizes;
+}
+
+enum page_size mmu_kit_page(unsigned allowed)
+{
+    enum page_size largest = PAGE_4K;
+
+    for_each_bit (page, allowed & ~BIT(PAGE_1G)) {
+        if (!(board.memory_end & low_bits(page_kinds[page].shift)))
+            largest = (enum page_size)page;
+    }
+    return largest;
 }
 
 unsigned arch_page_sizes(void)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/bench/runner.h"
+#include "lib/tables/core.h"
 
 #define SEGMENT_SHIFT 40
 #define SEGMENT_SIZE  BIT(SEGMENT_SHIFT)
@@ -12,6 +13,7 @@
 #define REGION_BASE   (2 * SEGMENT_SIZE)
 
 #define MAX_MAPPED_PAGES 65536
+#define TABLE_SHIFT      16 /* of the process and partition tables */
 
 /* A region's `address_space`, or a runner's sections with the gaps between them. */
 struct mapping {
@@ -43,7 +45,7 @@ struct translation mapping_translation(const struct mapping *mapping, size_t pag
 struct mmu {
     const char *name;
     unsigned page_sizes; /* that it has by design */
-    /* Maps the kit's memory, and says which page sizes this machine allows. */
+    /* Maps the kit's memory, and takes out the page sizes that this machine does not allow. */
     const char *(*open)(unsigned *page_sizes);
     /* The rest serve the functions below, and arch_flush_translations(). */
     const char *(*map)(struct arena *arena, struct mapping *mapping);
@@ -55,7 +57,14 @@ struct mmu {
 extern const struct mmu radix_mmu, hash_mmu;
 extern const char mmu_no_memory[];
 
-void mmu_open(bool radix);
+/* For the two: the largest of these sizes in which the kit's memory can be mapped. */
+enum page_size mmu_kit_page(unsigned allowed);
+
+/* For the two, from ISA 3.0 on: makes a partition table whose first entry is this. */
+const char *mmu_set_partition(struct arena *arena, u64 first_word, u64 second_word);
+
+/* `kind` is firmware's choice, or CORE_MMU_UNKNOWN for that of the core's description. */
+void mmu_open(enum core_mmu kind);
 const char *mmu_name(void);
 unsigned mmu_page_sizes(void);
 

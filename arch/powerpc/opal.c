@@ -1,7 +1,8 @@
-/* The bare machine: skiboot's OPAL calls, from hypervisor state. */
+/* A whole machine under skiboot: OPAL calls, from hypervisor state. */
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/processor.h"
 #include "arch/powerpc/threads.h"
+#include "lib/base/status.h"
 
 enum token {
     OPAL_CONSOLE_WRITE = 1,
@@ -63,13 +64,10 @@ static s64 call_until_done(enum token token, u64 argument)
     }
 }
 
-static bool open(const struct tree *tree, node_t console)
+static enum core_mmu open(const struct tree *tree, node_t console)
 {
     node_t node = board_node(tree, "ibm,opal");
-    unsigned generation = processor()->generation;
-    bool radix = generation >= 9;
-    u64 lpcr = 0, hfscr = 0;
-    u64 unwanted = LPCR_ISL | LPCR_AIL | LPCR_HDICE | (generation >= 10 ? LPCR_HAIL : 0);
+    bool radix = processor()->isa >= ISA_3_0;
 
     base = tree_number(tree, node, "opal-base-address");
     entry = tree_number(tree, node, "opal-entry-address");
@@ -82,26 +80,19 @@ static bool open(const struct tree *tree, node_t console)
     /* Only OPAL can set the radix bit of every core's HID. It may reset other registers. */
     reinit_refused = call_until_done(
         OPAL_REINIT_CPUS, REINIT_HILE_BE | (radix ? REINIT_MMU_HASH | REINIT_MMU_RADIX : 0));
-
-    ppc_mtspr(SPR_LPIDR, 0);
-    ppc_mfspr(SPR_LPCR, &lpcr);
-    ppc_mtspr(SPR_LPCR, (lpcr & ~unwanted) | (radix ? LPCR_UPRT | LPCR_HR : 0));
-    /* Problem state is subject to these, even with no partition. */
-    ppc_mfspr(SPR_HFSCR, &hfscr);
-    ppc_mtspr(SPR_HFSCR, hfscr | HFSCR_FP | HFSCR_VECVSX);
-    return radix;
+    return radix ? CORE_MMU_RADIX : CORE_MMU_HASH;
 }
 
 /* These controls are the hypervisor's, and an earlier kernel may have left anything in them. */
-static const char *enable_pmu(void)
+static void prepare(void)
 {
     ppc_mtspr(SPR_MMCRC, 0);
-    if (processor()->generation == 8) {
+    if (processor()->isa == ISA_2_07) {
         ppc_mtspr(SPR_MMCRH, 0);
         ppc_mtspr(SPR_MMCRS, 0);
     }
-    return reinit_refused ? "OPAL refused to set the cores' MMU mode, so TLB counts may be wrong"
-                          : NULL;
+    if (reinit_refused)
+        warn("OPAL refused to set the cores' MMU mode, so TLB counts may be wrong");
 }
 
 static bool thread_runs(uint32_t id)
@@ -133,8 +124,9 @@ static int read(void)
     return byte;
 }
 
-static void shut_down(bool reboot)
+static void shut_down(bool reboot, int status)
 {
+    (void)status;
     call_until_done(OPAL_CONSOLE_FLUSH, terminal);
     if (call_until_done(reboot ? OPAL_CEC_REBOOT : OPAL_CEC_POWER_DOWN, 0))
         return;
@@ -142,4 +134,4 @@ static void shut_down(bool reboot)
         poll();
 }
 
-const struct firmware opal_firmware = {open, enable_pmu, thread_runs, write, read, shut_down};
+const struct firmware opal_firmware = {open, prepare, thread_runs, write, read, shut_down, NULL};

@@ -1,4 +1,4 @@
-/* lib/base/platform.h on either firmware. Memory comes from lib/base/freestanding/pages.c. */
+/* lib/base/platform.h on any firmware. Memory comes from lib/base/freestanding/pages.c. */
 #include "arch/powerpc/firmware.h"
 #include "lib/base/terminal.h"
 #include "lib/firmware/cpio.h"
@@ -52,15 +52,17 @@ void platform_print_error(const char *text, size_t length)
     platform_print(text, length);
 }
 
-static void pause(void)
+void platform_pause(void)
 {
-    for (u64 deadline = deadline_in(1); before(deadline);)
-        continue;
+    for (u64 deadline = deadline_in(1); before(deadline);) {
+        if (firmware->listen)
+            firmware->listen();
+    }
 }
 
 int platform_read_key(bool wait)
 {
-    return terminal_read_key(firmware->read, pause, wait);
+    return terminal_read_key(firmware->read, platform_pause, wait);
 }
 
 /* The kit's files and the user's share the top of the initrd. They are read where they lie. */
@@ -103,8 +105,7 @@ void platform_shutdown(enum shutdown how, int status)
 {
     static const char refused[] = "error: firmware did not stop the machine; switch it off\n";
 
-    (void)status;
-    firmware->shut_down(how == SHUTDOWN_REBOOT);
+    firmware->shut_down(how == SHUTDOWN_REBOOT, status);
     platform_print_error(refused, sizeof(refused) - 1);
     for (;;)
         firmware->read();

@@ -1,19 +1,26 @@
 /* What entry.S, privileged.S and machine.c provide. */
 #pragma once
 
+#include "arch/powerpc/low_memory.h"
 #include "arch/powerpc/registers.h"
 #include "lib/hw/arch.h"
 
 extern uint8_t image_start[], image_end[];
 
-/* The bits of arch_features[] for a generation of processors. */
-u64 ppc_features(unsigned generation);
+/* Set once a second thread has entered the image, where it spins. */
+extern volatile bool ppc_threads_parked;
 
 /* The image's entry calls this with r3, r4 and r5 as firmware set them. */
 _Noreturn void ppc_main(u64 r3, u64 r4, u64 r5);
 
+/* The entry calls this instead if the image has run before, and its data is used up. */
+_Noreturn void ppc_entered_again(void);
+
 /* Puts the kit's vectors at real address 0x100. Open Firmware cannot be called afterwards. */
 void ppc_install_vectors(void);
+
+/* Executes attn, which ends a simulation, and then spins. It needs the vectors. */
+_Noreturn void ppc_halt(void);
 
 /* SRR0 as the latest interrupt left it. */
 u64 ppc_interrupted_at(void);
@@ -27,6 +34,13 @@ fault_t ppc_mtspr(u64 number, u64 value);
 u64 ppc_mfmsr(void);
 void ppc_set_msr(u64 value);
 u64 ppc_timebase(void);
+
+/* From here on an interrupt returns from the innermost ppc_try(). */
+static inline void ppc_take_over(void)
+{
+    ppc_install_vectors();
+    ppc_set_msr((ppc_mfmsr() & MSR_HV) | MSR_SF | MSR_ME | MSR_LE);
+}
 
 /* Lets the other threads of the core have it for a moment. */
 void ppc_relax(void);

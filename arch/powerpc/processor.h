@@ -1,14 +1,21 @@
+/* What is known of the boot CPU: tables come before the device tree, and that before defaults. */
 #pragma once
 
-#include "lib/hw/cpu.h"
+#include "arch/powerpc/board.h"
 
-/* What is the same in every processor of one name. */
-struct processor {
-    const char *name;
-    unsigned version;    /* the upper half of the PVR */
-    unsigned generation; /* of its PMU and MMU: 8, 9 or 10, and 0 if the kit does not know it */
-    unsigned tlb_sets;   /* that tlbiel must name one by one */
-};
+/* Adds the kit's own table to what the tree says. It needs memory, and no console. */
+void processor_identify(void);
 
-/* The boot CPU's. */
-const struct processor *processor(void);
+/* Adds the user's table, fills the gaps, and drops each feature that the core refuses. */
+void processor_settle(void);
+
+/* Says what was assumed or dropped. For once the session has begun. */
+void processor_warn(void);
+
+static inline const struct core *processor(void)
+{
+    return &board.core;
+}
+
+/* The MSR bits that enable the core's floating-point and vector registers. */
+u64 processor_vector_msr(void);

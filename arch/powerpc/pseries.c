@@ -5,6 +5,7 @@
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/threads.h"
 #include "lib/base/freestanding/pages.h"
+#include "lib/base/status.h"
 
 enum {
     H_GET_TERM_CHAR = 0x54,
@@ -151,7 +152,7 @@ static void name_hypervisor(const struct tree *tree)
     memcpy(board.hypervisor, name, strlen(name) + 1);
 }
 
-static bool open(const struct tree *tree, node_t console)
+static enum core_mmu open(const struct tree *tree, node_t console)
 {
     uint8_t agreed[OV5_SIZE] = {0};
 
@@ -167,11 +168,11 @@ static bool open(const struct tree *tree, node_t console)
     tree->property(tree, board_node(tree, "chosen"), "ibm,architecture-vec-5", agreed,
                    sizeof(agreed));
     gtse = agreed[OV5_RADIX_EXTENSIONS] & OV5_GTSE;
-    return agreed[OV5_MMU] & OV5_MMU_RADIX;
+    return agreed[OV5_MMU] & OV5_MMU_RADIX ? CORE_MMU_RADIX : CORE_MMU_HASH;
 }
 
 /* Unless the VPA says that they are in use, a hypervisor drops the counters when it preempts it. */
-static const char *enable_pmu(void)
+static void prepare(void)
 {
     vpa.descriptor = swap32(VPA_DESCRIPTOR);
     vpa.size = __builtin_bswap16(sizeof(vpa));
@@ -180,9 +181,8 @@ static const char *enable_pmu(void)
 
     /* Only PowerVM has this call, and needs it. */
     HCALL(H_PERFMON, PERFMON_ENABLE, 0);
-    return HCALL(H_REGISTER_VPA, VPA_REGISTER, board.thread_id, (uintptr_t)&vpa)
-               ? "the hypervisor refused the VPA, so it may lose counts when it preempts pmukit"
-               : NULL;
+    if (HCALL(H_REGISTER_VPA, VPA_REGISTER, board.thread_id, (uintptr_t)&vpa))
+        warn("the hypervisor refused the VPA, so it may lose counts when it preempts pmukit");
 }
 
 static size_t write(const char *text, size_t length)
@@ -219,12 +219,13 @@ static int read(void)
     }
 }
 
-static void shut_down(bool reboot)
+static void shut_down(bool reboot, int status)
 {
     /* Any event may power it on again. */
     be32 power_off[] = {swap32(rtas.power_off), swap32(2), swap32(1), ~0U, ~0U, 0};
     be32 restart[] = {swap32(rtas.reboot), 0, swap32(1), 0};
 
+    (void)status;
     if (!rtas_call(reboot ? restart : power_off))
         return;
     /* The call may return before the partition stops. */
@@ -232,4 +233,4 @@ static void shut_down(bool reboot)
         continue;
 }
 
-const struct firmware pseries_firmware = {open, enable_pmu, thread_runs, write, read, shut_down};
+const struct firmware pseries_firmware = {open, prepare, thread_runs, write, read, shut_down, NULL};

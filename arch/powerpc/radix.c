@@ -1,5 +1,5 @@
 /*
- * The radix MMU of POWER9 and POWER10. Two processes have a tree of 52 bits each, and differ only
+ * The radix MMU of ISA 3.0 and later. Two processes have a tree of 52 bits each, and differ only
  * in whether it maps the kit's memory, so changing between them needs no invalidation.
  */
 #include "arch/powerpc/firmware.h"
@@ -17,7 +17,6 @@
 
 #define TREE_OF_52_BITS 0x40000000000000a0ULL
 #define HOST_RADIX      BIT(63) /* in both words of a partition's entry */
-#define TABLE_SHIFT     16      /* of the process and partition tables */
 
 #define ENTRY_VALID BIT(63)
 #define ENTRY_LEAF  BIT(62)
@@ -114,24 +113,20 @@ static void flush(const struct mapping *region, size_t pages)
 
 static const char *own_partition_table(const be64 *process_table)
 {
-    be64 *table = new_table(&permanent, TABLE_SHIFT - 3);
+    const char *obstacle =
+        mmu_set_partition(&permanent, HOST_RADIX | tree_at(roots[WITH_KIT]),
+                          HOST_RADIX | (uintptr_t)process_table | (TABLE_SHIFT - 12));
 
-    if (!table)
-        return mmu_no_memory;
-    table[0] = swap64(HOST_RADIX | tree_at(roots[WITH_KIT]));
-    table[1] = swap64(HOST_RADIX | (uintptr_t)process_table | (TABLE_SHIFT - 12));
-    ppc_ptesync();
-    ppc_mtspr(SPR_PTCR, (uintptr_t)table | (TABLE_SHIFT - 12));
-    ppc_flush_partition_scoped(processor()->tlb_sets);
-    return NULL;
+    if (!obstacle)
+        ppc_flush_partition_scoped(processor()->tlb_sets);
+    return obstacle;
 }
 
 static const char *open(unsigned *page_sizes)
 {
-    unsigned shift = page_kinds[PAGE_2M].shift;
+    unsigned shift = page_kinds[mmu_kit_page(*page_sizes)].shift;
     be64 *process_table = new_table(&permanent, TABLE_SHIFT - 3);
 
-    (void)page_sizes;
     for (enum process process = 0; process < PROCESSES; process++) {
         roots[process] = new_table(&permanent, ROOT_BITS);
         if (!roots[process] || !process_table)

@@ -2,4 +2,4 @@
 
 #include "lib/hw/uart.h"
 
-const struct port_access arch_port_access = {in8, out8};
+const struct port_access arch_port_access = {.in = in8, .out = out8};

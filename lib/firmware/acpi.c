@@ -168,8 +168,9 @@ bool spcr_port(struct bytes spcr, struct serial_port *port)
     *port = (struct serial_port){
         .in_memory = space == in_memory,
         .stride = space == in_memory && access ? 1U << (access - 1) : 1,
-        .address = (uint32_t)address,
+        .address = address,
         .baud = spcr.data[BAUD] < ARRAY_SIZE(bauds) ? bauds[spcr.data[BAUD]] : 0,
     };
+    port->width = port->stride;
     return true;
 }

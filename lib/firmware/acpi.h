@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/platform.h"
+#include "lib/firmware/serial_port.h"
 
 /* Where firmware's root pointer (RSDP) is. A front end that never calls this has no tables. */
 void acpi_attach(const void *rsdp);
@@ -25,14 +26,6 @@ bool srat_is_local(struct bytes srat, uint32_t apic_id, u64 start, u64 size);
 
 /* How many proximity domains the CPUs with these ids lie in. It stops counting at 16. */
 unsigned srat_count_domains(struct bytes srat, uint32_t first_id, uint32_t ids);
-
-/* A 16550 serial port. */
-struct serial_port {
-    bool in_memory;  /* and not among the I/O ports */
-    unsigned stride; /* of its registers, which is also their size: 1, 2 or 4 bytes */
-    uint32_t address;
-    unsigned baud; /* 0 for the speed that is set */
-};
 
 /* The console's port. False if there is none, it is no 16550, or it lies above 4 GiB. */
 bool spcr_port(struct bytes spcr, struct serial_port *port);

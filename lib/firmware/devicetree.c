@@ -4,7 +4,6 @@
 
 #define CELL           sizeof(uint32_t)
 #define MOST_REG_CELLS 64
-#define MOST_PATH      256
 
 u64 big_endian(const void *bytes, size_t count)
 {
@@ -45,6 +44,21 @@ node_t tree_child_with(const struct tree *tree, node_t parent, const char *prope
     return 0;
 }
 
+bool tree_has(const struct tree *tree, node_t node, const char *name)
+{
+    char unused;
+
+    return tree->property(tree, node, name, &unused, 0) != NO_PROPERTY;
+}
+
+bool tree_is_enabled(const struct tree *tree, node_t node)
+{
+    char status[16];
+
+    tree_text(tree, node, "status", status, sizeof(status));
+    return !*status || text_after(status, "ok");
+}
+
 u64 tree_number(const struct tree *tree, node_t node, const char *name)
 {
     uint8_t value[2 * CELL];
@@ -81,42 +95,4 @@ bool tree_reg(const struct tree *tree, node_t parent, node_t node, size_t index,
     const uint8_t *entry = reg + index * (address + size);
     span->start = big_endian(entry, address);
     return !__builtin_add_overflow(span->start, big_endian(entry + address, size), &span->end);
-}
-
-/* One step of a path, which it cuts: a name and, after an '@', the first address of "reg". */
-static node_t child_at(const struct tree *tree, node_t parent, char *step)
-{
-    const char *name = text_split(&step, '@');
-    u64 address = 0;
-    struct span reg;
-
-    if (step && !parse_hex(step, &address))
-        return 0;
-    for_each_child (child, tree, parent) {
-        if (tree_text_is(tree, child, "name", name) &&
-            (!step || (tree_reg(tree, parent, child, 0, &reg) && reg.start == address)))
-            return child;
-    }
-    return 0;
-}
-
-node_t tree_console(const struct tree *tree)
-{
-    node_t node = tree->root, chosen = tree_child_with(tree, node, "name", "chosen");
-    char stated[MOST_PATH], aliased[MOST_PATH], *rest = stated;
-
-    tree_text(tree, chosen, "stdout-path", stated, sizeof(stated));
-    if (!*stated) /* the older name, which skiboot still uses */
-        tree_text(tree, chosen, "linux,stdout-path", stated, sizeof(stated));
-    rest = text_split(&rest, ':'); /* options follow, such as a baud rate */
-    if (*rest != '/') {
-        tree_text(tree, tree_child_with(tree, node, "name", "aliases"), rest, aliased,
-                  sizeof(aliased));
-        rest = aliased;
-    }
-    if (*rest++ != '/')
-        return 0;
-    while (rest)
-        node = child_at(tree, node, text_split(&rest, '/'));
-    return node;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/platform.h"
+#include "lib/firmware/serial_port.h"
 
 /* 0 is no node. Every function accepts it, and finds nothing there. */
 typedef uint32_t node_t;
@@ -37,6 +38,11 @@ bool tree_text_is(const struct tree *tree, node_t node, const char *property, co
 /* Always terminates `text`. A missing property is empty; one that is too long is cut, and false. */
 bool tree_text(const struct tree *tree, node_t node, const char *name, char *text, size_t size);
 
+bool tree_has(const struct tree *tree, node_t node, const char *name);
+
+/* By its "status". */
+bool tree_is_enabled(const struct tree *tree, node_t node);
+
 /* A property of one or two cells, or 0. */
 u64 tree_number(const struct tree *tree, node_t node, const char *name);
 
@@ -46,9 +52,6 @@ size_t tree_cells(const struct tree *tree, node_t node, const char *name, uint32
 
 /* Entry `index` of a node's "reg". False if there is none, or its end overflows. */
 bool tree_reg(const struct tree *tree, node_t parent, node_t node, size_t index, struct span *span);
-
-/* The node that /chosen names as the console, by its path or by an alias. 0 if there is none. */
-node_t tree_console(const struct tree *tree);
 
 /* Flattened trees. Nothing is read beyond `blob`, whatever it holds. */
 
@@ -62,3 +65,20 @@ bool flat_open(struct bytes blob, struct tree *tree);
 
 /* Entry `index` of the memory reservation block. False at its end. */
 bool flat_reservation(const struct tree *tree, size_t index, struct span *span);
+
+/* With its unit address. */
+const char *flat_name(const struct tree *tree, node_t node);
+
+node_t flat_parent(const struct tree *tree, node_t node);
+
+/* Through the whole tree, in the order of its source. */
+node_t flat_next_node(const struct tree *tree, node_t node);
+
+/* The node that /chosen names as the console, by its path or by an alias. 0 if there is none. */
+node_t tree_console(const struct tree *tree);
+
+/* The first 16550 after `node` that is not disabled. */
+node_t tree_next_serial(const struct tree *tree, node_t node);
+
+/* Returns NULL, or what is wrong with the node, as the rest of a sentence about it. */
+const char *tree_serial_port(const struct tree *tree, node_t node, struct serial_port *port);

@@ -18,65 +18,66 @@ enum header_field {
     HEADER_STRUCTURE_SIZE,
 };
 
+enum token_kind {
+    FDT_BEGIN_NODE = 1,
+    FDT_END_NODE = 2,
+    FDT_PROP = 3,
+    FDT_NOP = 4,
+    FDT_END = 9, /* also stands for anything malformed */
+};
+
+/* It is small enough to stay in registers, since every lookup walks over many. */
 struct token {
-    enum {
-        FDT_BEGIN_NODE = 1,
-        FDT_END_NODE = 2,
-        FDT_PROP = 3,
-        FDT_NOP = 4,
-        FDT_END = 9, /* also stands for anything malformed */
-    } kind;
-    size_t next;
-    node_t node;
-    struct bytes name, value;
+    enum token_kind kind;
+    uint32_t start, next;
+};
+
+/* The cells of a property, before its value. */
+enum {
+    PROPERTY_SIZE = 1,
+    PROPERTY_NAME,
+    PROPERTY_CELLS,
 };
 
 static uint32_t cell_at(const void *bytes, size_t index)
 {
-    return (uint32_t)big_endian((const uint8_t *)bytes + index * CELL, CELL);
-}
+    const uint8_t *at = (const uint8_t *)bytes + index * CELL;
 
-/* With no data if it is not terminated inside the block. */
-static struct bytes text_at(struct bytes block, size_t offset)
-{
-    for (size_t end = offset; end < block.size; end++) {
-        if (!block.data[end])
-            return (struct bytes){block.data + offset, end - offset};
-    }
-    return (struct bytes){0};
+    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
 }
 
 static struct token token_at(const struct tree *tree, size_t offset)
 {
-    static const struct token end = {.kind = FDT_END};
+    const struct token end = {.kind = FDT_END};
     struct bytes block = tree->structure;
 
     if (offset > block.size || block.size - offset < CELL)
         return end;
 
     const uint8_t *at = block.data + offset;
-    size_t room = block.size - offset;
-    struct token token = {cell_at(at, 0), .next = offset + CELL};
+    size_t room = block.size - offset, size = CELL;
+    uint32_t kind = cell_at(at, 0);
 
-    switch (token.kind) {
-    case FDT_BEGIN_NODE:
-        token.node = (node_t)token.next;
-        token.name = text_at(block, token.next);
-        token.next += (size_t)align_up(token.name.size + 1, CELL);
-        return token.name.data ? token : end;
-    case FDT_PROP:
-        if (room < 3 * CELL || cell_at(at, 1) > room - 3 * CELL)
+    if (kind == FDT_PROP) {
+        size = PROPERTY_CELLS * CELL;
+        if (room < size || cell_at(at, PROPERTY_SIZE) > room - size ||
+            cell_at(at, PROPERTY_NAME) >= tree->strings.size)
             return end;
-        token.value = (struct bytes){at + 3 * CELL, cell_at(at, 1)};
-        token.name = text_at(tree->strings, cell_at(at, 2));
-        token.next += 2 * CELL + (size_t)align_up(token.value.size, CELL);
-        return token.name.data ? token : end;
-    case FDT_END_NODE:
-    case FDT_NOP:
-        return token;
-    default:
+        size += cell_at(at, PROPERTY_SIZE);
+    } else if (kind == FDT_BEGIN_NODE) {
+        while (size < room && at[size])
+            size++;
+        if (size++ == room)
+            return end;
+    } else if (kind != FDT_END_NODE && kind != FDT_NOP) {
         return end;
     }
+    return (struct token){kind, (uint32_t)offset, (uint32_t)align_up(offset + size, CELL)};
+}
+
+static node_t node_of(struct token token)
+{
+    return token.kind == FDT_BEGIN_NODE ? token.start + (node_t)CELL : 0;
 }
 
 static struct token opening(const struct tree *tree, node_t node)
@@ -92,7 +93,7 @@ static node_t node_after(const struct tree *tree, struct token token)
     do
         token = token_at(tree, token.next);
     while (token.kind == FDT_PROP || token.kind == FDT_NOP);
-    return token.node;
+    return node_of(token);
 }
 
 static node_t first_child(const struct tree *tree, node_t node)
@@ -111,45 +112,83 @@ static node_t next_sibling(const struct tree *tree, node_t node)
     return node_after(tree, token);
 }
 
-static bool spells(struct bytes bytes, const char *text)
+static bool spells(const char *stored, const char *name)
 {
-    return bytes.size == strlen(text) && !memcmp(bytes.data, text, bytes.size);
+    while (*name && *stored == *name) {
+        stored++;
+        name++;
+    }
+    return *stored == *name;
+}
+
+const char *flat_name(const struct tree *tree, node_t node)
+{
+    return node_of(opening(tree, node)) ? (const char *)tree->structure.data + node : "";
 }
 
 static size_t property(const struct tree *tree, node_t node, const char *name, void *value,
                        size_t size)
 {
     struct token token = opening(tree, node);
-    struct bytes own_name = token.name;
 
     if (token.kind != FDT_BEGIN_NODE)
         return NO_PROPERTY;
     do {
         token = token_at(tree, token.next);
-        if (token.kind == FDT_PROP && spells(token.name, name)) {
-            memcpy(value, token.value.data, MIN(size, token.value.size));
-            return token.value.size;
+
+        const uint8_t *at = tree->structure.data + token.start;
+        if (token.kind == FDT_PROP &&
+            spells((const char *)tree->strings.data + cell_at(at, PROPERTY_NAME), name)) {
+            memcpy(value, at + PROPERTY_CELLS * CELL, MIN(size, cell_at(at, PROPERTY_SIZE)));
+            return cell_at(at, PROPERTY_SIZE);
         }
     } while (token.kind == FDT_PROP || token.kind == FDT_NOP);
 
     /* Open Firmware has this property on every node; a flattened tree may leave it out. */
-    if (!spells((struct bytes){(const uint8_t *)name, strlen(name)}, "name"))
+    if (!spells("name", name))
         return NO_PROPERTY;
 
-    size_t length = 0;
-    while (length < own_name.size && own_name.data[length] != '@')
-        length++;
-    memcpy(value, own_name.data, MIN(size, length));
+    const char *own_name = flat_name(tree, node), *unit = strchr(own_name, '@');
+    size_t length = unit ? (size_t)(unit - own_name) : strlen(own_name);
+
+    memcpy(value, own_name, MIN(size, length));
     return length;
+}
+
+node_t flat_next_node(const struct tree *tree, node_t node)
+{
+    struct token token = opening(tree, node);
+
+    while (token.kind != FDT_END) {
+        token = token_at(tree, token.next);
+        if (node_of(token))
+            break;
+    }
+    return node_of(token);
+}
+
+/* A node lies within the last child that begins before it. */
+node_t flat_parent(const struct tree *tree, node_t node)
+{
+    for (node_t parent = tree->root, within; parent; parent = within) {
+        within = 0;
+        for_each_child (child, tree, parent) {
+            if (child == node)
+                return parent;
+            if (child > node)
+                break;
+            within = child;
+        }
+    }
+    return 0;
 }
 
 static node_t with_phandle(const struct tree *tree, uint32_t phandle)
 {
-    for (struct token token = opening(tree, tree->root); phandle && token.kind != FDT_END;
-         token = token_at(tree, token.next)) {
-        if (tree_number(tree, token.node, "phandle") == phandle ||
-            tree_number(tree, token.node, "linux,phandle") == phandle)
-            return token.node;
+    for (node_t node = tree->root; phandle && node; node = flat_next_node(tree, node)) {
+        if (tree_number(tree, node, "phandle") == phandle ||
+            tree_number(tree, node, "linux,phandle") == phandle)
+            return node;
     }
     return 0;
 }
@@ -177,7 +216,7 @@ bool flat_open(struct bytes blob, struct tree *tree)
     const uint8_t *header = blob.data;
 
     if (blob.size < FLAT_HEADER_SIZE || !flat_size(header) || flat_size(header) > blob.size ||
-        cell_at(header, HEADER_VERSION) < VERSION ||
+        blob.size > INT32_MAX || cell_at(header, HEADER_VERSION) < VERSION ||
         cell_at(header, HEADER_LAST_COMPATIBLE) > VERSION)
         return false;
 
@@ -193,6 +232,9 @@ bool flat_open(struct bytes blob, struct tree *tree)
             block_of(blob, cell_at(header, HEADER_STRINGS), cell_at(header, HEADER_STRINGS_SIZE)),
         .reservations = block_of(blob, reservations, blob.size - reservations),
     };
+    /* So that every name which starts in the block also ends there. */
+    while (tree->strings.size && tree->strings.data[tree->strings.size - 1])
+        tree->strings.size--;
     tree->root = node_after(tree, (struct token){.kind = FDT_NOP});
     return tree->root;
 }

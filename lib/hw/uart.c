@@ -17,45 +17,66 @@
 #define LSR_THR_EMPTY  BIT(5)
 #define LSR_IDLE       BIT(6)
 
-/* Only the PC's own ports have a known clock. Any other keeps the speed that firmware gave it. */
-#define ISA_PORTS     0x400
-#define ISA_BASE_BAUD 115200
+/* The PC's own ports have a known clock. A port with none keeps the speed that it has. */
+#define ISA_PORTS      0x400
+#define ISA_CLOCK_HZ   1843200
+#define CLOCKS_PER_BIT 16
 
 #define QUICK_POLLS      1000 /* a byte takes under a hundred */
 #define LONGEST_WAIT_MS  10000
 #define LONGEST_DRAIN_MS 100
 
-static volatile void *mapped(const struct serial_port *port, unsigned index)
+static volatile void *mapped(u64 address)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return (volatile void *)(uintptr_t)(port->address + index * port->stride);
+    return (volatile void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static uint32_t plain_load(u64 address, unsigned width)
+{
+    if (width == sizeof(uint32_t))
+        return *(volatile uint32_t *)mapped(address);
+    if (width == sizeof(uint16_t))
+        return *(volatile uint16_t *)mapped(address);
+    return *(volatile uint8_t *)mapped(address);
+}
+
+static void plain_store(u64 address, unsigned width, uint32_t value)
+{
+    if (width == sizeof(uint32_t))
+        *(volatile uint32_t *)mapped(address) = value;
+    else if (width == sizeof(uint16_t))
+        *(volatile uint16_t *)mapped(address) = (uint16_t)value;
+    else
+        *(volatile uint8_t *)mapped(address) = (uint8_t)value;
+}
+
+/* Where a register's byte lies in a wider access. The kit is little-endian everywhere. */
+static unsigned lane(const struct serial_port *port)
+{
+    return port->big_endian ? 8 * (port->width - 1) : 0;
 }
 
 static uint8_t read_register(const struct uart *uart, unsigned index)
 {
     const struct serial_port *port = &uart->port;
+    uint32_t (*load)(u64, unsigned) = uart->access->load ? uart->access->load : plain_load;
 
     if (!port->in_memory)
         return uart->access->in((uint16_t)(port->address + index));
-    if (port->stride == sizeof(uint32_t))
-        return (uint8_t)(*(volatile uint32_t *)mapped(port, index));
-    if (port->stride == sizeof(uint16_t))
-        return (uint8_t)(*(volatile uint16_t *)mapped(port, index));
-    return *(volatile uint8_t *)mapped(port, index);
+    return (uint8_t)(load(port->address + (u64)index * port->stride, port->width) >> lane(port));
 }
 
 static void write_register(const struct uart *uart, unsigned index, uint8_t value)
 {
     const struct serial_port *port = &uart->port;
+    void (*store)(u64, unsigned, uint32_t) =
+        uart->access->store ? uart->access->store : plain_store;
 
     if (!port->in_memory)
         uart->access->out((uint16_t)(port->address + index), value);
-    else if (port->stride == sizeof(uint32_t))
-        *(volatile uint32_t *)mapped(port, index) = value;
-    else if (port->stride == sizeof(uint16_t))
-        *(volatile uint16_t *)mapped(port, index) = value;
     else
-        *(volatile uint8_t *)mapped(port, index) = value;
+        store(port->address + (u64)index * port->stride, port->width,
+              (uint32_t)value << lane(port));
 }
 
 /* Lets what is being sent leave, and drops what has come. */
@@ -103,16 +124,28 @@ bool uart_is_reached_by(const struct uart *uart, void (*print)(const char *text,
     return reached;
 }
 
+/* The nearest that the latch can hold, or 0 if the clock or the speed is not known. */
+static unsigned divisor_for(const struct serial_port *port)
+{
+    uint32_t hz = !port->in_memory && port->address < ISA_PORTS ? ISA_CLOCK_HZ : port->clock_hz;
+
+    if (!hz || !port->baud)
+        return 0;
+
+    unsigned nearest = (hz / (CLOCKS_PER_BIT / 2) / port->baud + 1) / 2;
+    return MIN(MAX(nearest, 1), UINT16_MAX);
+}
+
 bool uart_start(struct uart *uart)
 {
-    const struct serial_port *port = &uart->port;
+    unsigned divisor = divisor_for(&uart->port);
 
-    if (!port->address)
+    if (!uart->port.address)
         return false;
-    if (port->baud && !port->in_memory && port->address < ISA_PORTS) {
+    if (divisor) {
         write_register(uart, UART_LCR, LCR_DLAB);
-        write_register(uart, UART_DLL, (uint8_t)(ISA_BASE_BAUD / port->baud));
-        write_register(uart, UART_DLM, 0);
+        write_register(uart, UART_DLM, (uint8_t)(divisor >> 8));
+        write_register(uart, UART_DLL, (uint8_t)divisor);
     }
     write_register(uart, UART_LCR, LCR_8N1);
     write_register(uart, UART_IER, 0);
@@ -133,30 +166,45 @@ static uint8_t line_status(struct uart *uart)
 }
 
 /* A port that stops sending is given up, so that the screen goes on working. */
-static void send(struct uart *uart, char byte)
+static bool wait_for(struct uart *uart, u64 status)
 {
-    for (unsigned polls = 0; uart->in_use && !(line_status(uart) & LSR_THR_EMPTY); polls++) {
+    for (unsigned polls = 0; uart->in_use && !(line_status(uart) & status); polls++) {
         if (polls >= QUICK_POLLS)
             uart->pause();
         uart->in_use = polls < QUICK_POLLS + LONGEST_WAIT_MS;
     }
-    if (uart->in_use)
-        write_register(uart, UART_DATA, (uint8_t)byte);
+    return uart->in_use;
+}
+
+void uart_write(struct uart *uart, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length && wait_for(uart, LSR_THR_EMPTY); i++)
+        write_register(uart, UART_DATA, (uint8_t)bytes[i]);
 }
 
 void uart_print(struct uart *uart, const char *text, size_t length)
 {
     for (size_t i = 0; uart->in_use && i < length; i++) {
         if (text[i] == '\n')
-            send(uart, '\r');
-        send(uart, text[i]);
+            uart_write(uart, "\r", 1);
+        uart_write(uart, &text[i], 1);
     }
+}
+
+void uart_flush(struct uart *uart)
+{
+    wait_for(uart, LSR_IDLE);
+}
+
+void uart_listen(struct uart *uart)
+{
+    if (uart->in_use)
+        line_status(uart);
 }
 
 int uart_poll(struct uart *uart)
 {
-    if (uart->in_use)
-        line_status(uart);
+    uart_listen(uart);
     return uart->taken == uart->received ? KEY_NONE
                                          : uart->input[uart->taken++ % sizeof(uart->input)];
 }

@@ -3,10 +3,12 @@
 
 #include "lib/firmware/acpi.h"
 
-/* How a front end reaches I/O ports. */
+/* How a front end reaches I/O ports, and devices in memory if a plain access does not. */
 struct port_access {
     uint8_t (*in)(uint16_t port);
     void (*out)(uint16_t port, uint8_t value);
+    uint32_t (*load)(u64 address, unsigned width);
+    void (*store)(u64 address, unsigned width, uint32_t value);
 };
 
 /* Only an architecture that has them defines it. */
@@ -27,10 +29,18 @@ struct uart {
 /* Whether `print` writes to this port. Nothing else may use the port meanwhile. */
 bool uart_is_reached_by(const struct uart *uart, void (*print)(const char *text, size_t length));
 
-/* Sets 8 data bits and no parity. False if nothing answers; the next two then do nothing. */
+/* Sets 8 data bits and no parity. False if nothing answers; the rest then do nothing. */
 bool uart_start(struct uart *uart);
 
+/* The first sends bytes as they are, and the second ends lines as a terminal needs. */
+void uart_write(struct uart *uart, const char *bytes, size_t length);
 void uart_print(struct uart *uart, const char *text, size_t length);
+
+/* Waits until the last byte has left. */
+void uart_flush(struct uart *uart);
+
+/* Takes in a byte, if one has come, for uart_poll() to return later. */
+void uart_listen(struct uart *uart);
 
 /* A byte, or KEY_NONE. */
 int uart_poll(struct uart *uart);

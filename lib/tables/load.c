@@ -107,6 +107,7 @@ static const struct keyword {
     {"mask", "EVENT.MASK", 1, load_mask, .scope = IN_CORE},
     {"prefix", "TEXT", 1, load_prefix, .scope = IN_CORE},
     {"alias", "WORD NAME", 2, load_alias, .scope = IN_CORE},
+    {"core", "NAME", 1, load_core, IN_CORE, true},
     {"cache", "LEVEL", 1, load_cache, IN_CORE, true},
     {"tlb", "PAGE", 1, load_tlb, IN_CORE, true},
     {"relation", "NAME", 1, load_relation, .scope = IN_ANY_PMU},

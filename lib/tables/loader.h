@@ -65,5 +65,6 @@ bool load_expect(struct loader *loader);
 bool load_relation(struct loader *loader);
 bool load_metric(struct loader *loader);
 
+bool load_core(struct loader *loader);
 bool load_cache(struct loader *loader);
 bool load_tlb(struct loader *loader);

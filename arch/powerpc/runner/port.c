@@ -5,6 +5,7 @@
  */
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
+#include "arch/powerpc/processor.h"
 #include "arch/powerpc/runner/privileged.h"
 #include "arch/powerpc/runner/state.h"
 #include "arch/powerpc/runner/templates.h"
@@ -13,7 +14,6 @@
 #define SPR_HDAR  307
 #define SPR_HSRR0 314
 
-#define MSR_VECTORS     (MSR_FP | MSR_VEC | MSR_VSX)
 #define MSR_TRANSLATION (MSR_IR | MSR_DR)
 
 enum {
@@ -80,6 +80,18 @@ const char *port_open(struct runner *runner)
     return mmu_map(runner->arena, &port->mapping);
 }
 
+static void swap_vectors(struct vector_state *save, const struct vector_state *load)
+{
+    u64 features = processor()->features;
+
+    if (features & CORE_VSX)
+        ppc_swap_vsx(save, load);
+    else if (features & CORE_FP)
+        ppc_swap_fp(save, load);
+    if (features & CORE_ALTIVEC)
+        ppc_swap_vmx(save, load);
+}
+
 const char *port_enter(struct runner *runner)
 {
     struct port *port = runner->port;
@@ -93,8 +105,8 @@ const char *port_enter(struct runner *runner)
         mmu_include_kit(!runner->guarded || region);
     }
     port->found_msr = ppc_mfmsr();
-    ppc_set_msr(port->found_msr | MSR_VECTORS | (region ? MSR_TRANSLATION : 0));
-    ppc_swap_vectors(&port->found_vectors, &port->own_vectors);
+    ppc_set_msr(port->found_msr | processor_vector_msr() | (region ? MSR_TRANSLATION : 0));
+    swap_vectors(&port->found_vectors, &port->own_vectors);
     saved_enter(&port->for_job);
     return NULL;
 }
@@ -103,9 +115,9 @@ void port_leave(struct runner *runner)
 {
     struct port *port = runner->port;
 
-    ppc_set_msr(port->found_msr | MSR_VECTORS);
+    ppc_set_msr(port->found_msr | processor_vector_msr());
     saved_restore(&port->for_job);
-    ppc_swap_vectors(&port->own_vectors, &port->found_vectors);
+    swap_vectors(&port->own_vectors, &port->found_vectors);
     ppc_set_msr(port->found_msr);
     if (runner->guarded)
         mmu_include_kit(true);

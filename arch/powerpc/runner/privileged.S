@@ -49,27 +49,43 @@ FUNCTION ppc_call_routine
     mtlr %r0
     blr
 
-    .macro EACH_VSR operation, area
+/* Offsets in struct vector_state. */
+#define STATE_VMX   (32 * 16)
+#define STATE_FPSCR (64 * 16)
+#define STATE_VSCR  (65 * 16)
+
+    .macro EACH_REGISTER operation, area, offset
+    addi %r5, \area, \offset
     .set number, 0
-    .rept 64
-    \operation number, 0, \area
-    addi \area, \area, 16
+    .rept 32
+    \operation number, 0, %r5
+    addi %r5, %r5, 16
     .set number, number + 1
     .endr
     .endm
 
-FUNCTION ppc_swap_vectors
-    li %r5, 16
-    EACH_VSR stxvd2x, %r3
+    .macro SWAP_WITH_FPSCR store, load
+    EACH_REGISTER \store, %r3, 0
     mffs %f0
-    stfd %f0, 0(%r3)
+    stfd %f0, STATE_FPSCR(%r3)
+    lfd %f0, STATE_FPSCR(%r4)
+    mtfsf 0xff, %f0, 1, 0
+    EACH_REGISTER \load, %r4, 0
+    blr
+    .endm
+
+FUNCTION ppc_swap_vsx
+    SWAP_WITH_FPSCR stxvd2x, lxvd2x
+
+FUNCTION ppc_swap_fp
+    SWAP_WITH_FPSCR stfdx, lfdx
+
+FUNCTION ppc_swap_vmx
+    EACH_REGISTER stvx, %r3, STATE_VMX
+    li %r5, STATE_VSCR
     mfvscr %v0
     stvx %v0, %r3, %r5
-
-    addi %r6, %r4, 64 * 16
-    lfd %f0, 0(%r6)
-    mtfsf 0xff, %f0, 1, 0
-    lvx %v0, %r6, %r5
+    lvx %v0, %r4, %r5
     mtvscr %v0
-    EACH_VSR lxvd2x, %r4
+    EACH_REGISTER lvx, %r4, STATE_VMX
     blr

@@ -22,5 +22,8 @@ struct vector_state {
     _Alignas(16) uint8_t registers[66][16];
 };
 
-/* The MSR must enable floating point, VMX and VSX. */
-void ppc_swap_vectors(struct vector_state *save, const struct vector_state *load);
+/* The MSR must enable the unit. The first two swap the lower 32 registers, or their upper halves.
+ */
+void ppc_swap_vsx(struct vector_state *save, const struct vector_state *load);
+void ppc_swap_fp(struct vector_state *save, const struct vector_state *load);
+void ppc_swap_vmx(struct vector_state *save, const struct vector_state *load);

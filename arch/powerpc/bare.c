@@ -1,0 +1,130 @@
+/* A machine with no firmware: the kit drives the 16550 that the device tree describes. */
+#include <stb_sprintf.h>
+
+#include "arch/powerpc/firmware.h"
+#include "lib/base/status.h"
+#include "lib/hw/uart.h"
+
+/* In real mode an ordinary access may be cached, so a device needs these instructions. */
+static uint32_t load(u64 address, unsigned width)
+{
+    uint32_t value;
+
+    if (width == sizeof(uint32_t))
+        __asm__ volatile("eieio; lwzcix %0, 0, %1" : "=r"(value) : "r"(address) : "memory");
+    else if (width == sizeof(uint16_t))
+        __asm__ volatile("eieio; lhzcix %0, 0, %1" : "=r"(value) : "r"(address) : "memory");
+    else
+        __asm__ volatile("eieio; lbzcix %0, 0, %1" : "=r"(value) : "r"(address) : "memory");
+    return value;
+}
+
+static void store(u64 address, unsigned width, uint32_t value)
+{
+    if (width == sizeof(uint32_t))
+        __asm__ volatile("eieio; stwcix %0, 0, %1" : : "r"(value), "r"(address) : "memory");
+    else if (width == sizeof(uint16_t))
+        __asm__ volatile("eieio; sthcix %0, 0, %1" : : "r"(value), "r"(address) : "memory");
+    else
+        __asm__ volatile("eieio; stbcix %0, 0, %1" : : "r"(value), "r"(address) : "memory");
+}
+
+static const struct port_access cache_inhibited = {.load = load, .store = store};
+
+static struct uart uart;
+
+/* What is wrong with the console that the tree names, or NULL. */
+static const char *named_fault;
+
+static void start(void *unused)
+{
+    (void)unused;
+    uart_start(&uart);
+}
+
+static const char *take_port(const struct tree *tree, node_t node)
+{
+    const char *wrong = tree_serial_port(tree, node, &uart.port);
+
+    if (wrong)
+        return wrong;
+    if (uart.port.address < board.core.memory)
+        return "lies in memory";
+    uart.access = &cache_inhibited;
+    uart.pause = platform_pause;
+    /* An address with no device may raise a machine check. */
+    return ppc_try(start, NULL) || !uart.in_use ? "does not answer" : NULL;
+}
+
+static size_t write(const char *text, size_t length)
+{
+    uart_write(&uart, text, length);
+    return length;
+}
+
+/* The line goes to memory too, where a debugger or a simulator finds it if there is no console. */
+void bare_halt(int status, const char *reason)
+{
+    char *line = pointer_to(LAST_LINE);
+
+    stbsp_snprintf(line, LAST_LINE_SIZE, "pmukit: halted with status %d%s%s\n", status,
+                   reason ? ": " : "", reason ? reason : "");
+    arch_flush_lines(line, LAST_LINE_SIZE / LEAST_BLOCK, LEAST_BLOCK);
+    uart_print(&uart, line, strlen(line));
+    uart_flush(&uart);
+    ppc_halt();
+}
+
+void ppc_entered_again(void)
+{
+    ppc_take_over();
+    if (uart.in_use)
+        uart_start(&uart);
+    bare_halt(STATUS_UNDECIDED, "the image was entered a second time; load it again after a reset");
+}
+
+/* Any other port is better than silence. */
+static enum core_mmu open(const struct tree *tree, node_t console)
+{
+    char reason[LAST_LINE_SIZE];
+
+    ppc_take_over();
+    named_fault = take_port(tree, console);
+    for (node_t node = tree->root; !uart.in_use && (node = tree_next_serial(tree, node));)
+        take_port(tree, node);
+    if (uart.in_use)
+        return CORE_MMU_UNKNOWN;
+    stbsp_snprintf(reason, sizeof(reason), "the console that stdout-path names %s", named_fault);
+    bare_halt(STATUS_BAD_INPUT, reason);
+}
+
+static void prepare(void)
+{
+    if (named_fault)
+        warn("the console that stdout-path names %s, so pmukit uses the 16550 at 0x%llx",
+             named_fault, uart.port.address);
+}
+
+/* Nobody can be asked, but a thread that entered the image has said so. */
+static bool thread_runs(uint32_t id)
+{
+    (void)id;
+    return ppc_threads_parked;
+}
+
+static int read(void)
+{
+    return uart_poll(&uart);
+}
+
+static void listen(void)
+{
+    uart_listen(&uart);
+}
+
+static void shut_down(bool reboot, int status)
+{
+    bare_halt(status, reboot ? "without firmware it cannot restart the machine" : NULL);
+}
+
+const struct firmware bare_firmware = {open, prepare, thread_runs, write, read, shut_down, listen};

@@ -1,9 +1,9 @@
 #include "lib/bench/expectation.h"
 
-#include "lib/base/sort.h"
-
 /* Wrong-path and prefetch traffic grows with the run, so no slope cancels it. */
 #define TOLERANCE PERCENT(5)
+
+#define FIBONACCI_HASH 0x9e3779b9U
 
 void expectation_add(struct arena *arena, struct expectation *expectation,
                      struct statement statement)
@@ -32,62 +32,74 @@ void expectation_add(struct arena *arena, struct expectation *expectation,
     }
 }
 
-static size_t subject_of(const struct statement *single)
-{
-    return single->sum.at->quantity;
-}
+struct single_entry {
+    uint16_t quantity, single;
+    bool used;
+    bool in_sum; /* it is a part of a stated sum */
+};
 
-/* The later of two statements of a quantity comes first. */
-static bool single_before(const void *left, const void *right)
-{
-    const struct statement *a = *(struct statement *const *)left;
-    const struct statement *b = *(struct statement *const *)right;
+_Static_assert(LIMIT_QUANTITIES <= UINT16_MAX, "an entry holds a quantity's position");
 
-    return subject_of(a) != subject_of(b) ? subject_of(a) < subject_of(b) : a > b;
+/* The quantity's entry, or the unused one that it would take. */
+static inline struct single_entry *entry_of(const struct expectation *expectation, size_t quantity)
+{
+    unsigned bits = expectation->entry_bits;
+    uint32_t at = (uint32_t)quantity * FIBONACCI_HASH >> (32 - bits);
+
+    while (expectation->entries[at].used && expectation->entries[at].quantity != quantity)
+        at = (at + 1) & ((1U << bits) - 1);
+    return &expectation->entries[at];
 }
 
 void expectation_settle(struct arena *arena, struct expectation *expectation)
 {
-    statement_list all = {0}, settled = {0};
-    VEC(struct statement *) order = {0};
+    statement_list *singles = &expectation->singles, *sums = &expectation->sums;
+    size_t added = singles->count, most = added;
 
-    /* A part of a stated sum has lost its default, and is at most that sum. */
-    vec_for_each (sum, &expectation->sums) {
-        vec_for_each (part, &sum->sum)
-            vec_push(arena, &all, (struct statement){{part, 1}, {0, sum->range.high}, 0, sum->why});
+    vec_for_each (sum, sums)
+        most += sum->sum.count;
+    expectation->entry_bits = bit_length(most) + 1;
+    expectation->entries = ARENA_NEW(arena, struct single_entry, 1U << expectation->entry_bits);
+
+    singles->count = 0;
+    for (size_t i = 0; i < added; i++) {
+        size_t quantity = singles->at[i].sum.at->quantity;
+        struct single_entry *entry = entry_of(expectation, quantity);
+
+        if (!entry->used)
+            *entry = (struct single_entry){(uint16_t)quantity, (uint16_t)singles->count++, .used = true};
+        if (entry->single != i)
+            singles->at[entry->single] = singles->at[i];
     }
-    vec_for_each (single, &expectation->singles)
-        vec_push(arena, &all, *single);
-    vec_for_each (single, &all)
-        vec_push(arena, &order, single);
-    sort(order.at, order.count, sizeof(void *), single_before);
-    vec_for_each (single, &order) {
-        if (single == order.at || subject_of(*single) != subject_of(single[-1]))
-            vec_push(arena, &settled, **single);
+    /* A part of a stated sum has lost its default, and is at most the last such sum. */
+    for (size_t i = sums->count; i--;) {
+        const struct statement *sum = &sums->at[i];
+
+        vec_for_each (part, &sum->sum) {
+            struct single_entry *entry = entry_of(expectation, part->quantity);
+
+            if (!entry->used) {
+                *entry = (struct single_entry){(uint16_t)part->quantity, (uint16_t)singles->count, .used = true};
+                vec_push(arena, singles, (struct statement){{part, 1}, {0, sum->range.high}, 0, sum->why});
+            }
+            entry->in_sum = true;
+        }
     }
-    expectation->singles = settled;
 }
 
 /* What the benchmark states of a quantity, or its default does. NULL if neither says anything. */
-static const struct statement *stated_for(const struct expectation *expectation,
+static inline const struct statement *stated_for(const struct expectation *expectation,
                                           const struct addend *addend)
 {
     static const struct statement none;
     const struct quantity *quantity = quantity_of(expectation->quantities, addend);
-    const statement_list *singles = &expectation->singles;
 
     if (quantity->absent)
         return &none;
-    for (size_t low = 0, high = singles->count; low < high;) {
-        size_t middle = (low + high) / 2;
 
-        if (subject_of(&singles->at[middle]) == addend->quantity)
-            return &singles->at[middle];
-        if (subject_of(&singles->at[middle]) < addend->quantity)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const struct single_entry *entry = entry_of(expectation, addend->quantity);
+    if (entry->used)
+        return &expectation->singles.at[entry->single];
     return quantity->zero_by_default && (expectation->builtin || !quantity->builtin) ? &none : NULL;
 }
 
@@ -98,23 +110,26 @@ static rate_t add_product(rate_t total, rate_t rate, rate_t times)
 }
 
 /* A part that has no count of its own, and no default, is at most its whole. */
-static struct statement single_for(const struct expectation *expectation,
-                                   const struct addend *addend)
+static rate_t most_unstated(const struct expectation *expectation, const struct quantity *quantity)
 {
-    const struct quantity *quantity = quantity_of(expectation->quantities, addend);
-    const struct statement *stated = stated_for(expectation, addend);
     rate_t most = 0;
 
-    if (stated)
-        return *stated;
     if (quantity->zero_by_default || !quantity->whole.count)
-        return (struct statement){.range = OPEN_RANGE};
+        return UNBOUNDED;
     vec_for_each (part, &quantity->whole) {
-        stated = stated_for(expectation, part);
+        const struct statement *stated = stated_for(expectation, part);
+
         most = add_product(most, stated ? stated->range.high : UNBOUNDED, part->times);
     }
-    return (struct statement){.range = {0, most},
-                              .why = most ? "a part is at most its whole" : NULL};
+    return most;
+}
+
+static struct range range_for(const struct expectation *expectation, const struct addend *addend)
+{
+    const struct statement *stated = stated_for(expectation, addend);
+
+    return stated ? stated->range
+                  : (struct range){0, most_unstated(expectation, quantity_of(expectation->quantities, addend))};
 }
 
 /* The addend of `sum` for this part, if it adds to the upper bound, or to the lower one. */
@@ -133,7 +148,7 @@ static rate_t gain_from(const struct expectation *expectation, const struct stat
 
     vec_for_each (part, &stated->sum) {
         const struct addend *addend = addend_for(sum, part, upper);
-        struct range range = single_for(expectation, part).range;
+        struct range range = range_for(expectation, part);
 
         if (addend) {
             inside = add_product(inside, upper ? range.high : range.low, RATE_ONE);
@@ -188,28 +203,42 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
     struct range ideal = {0, 0};
     rate_t nominal = 0, ceiling = 0;
     const char *why = NULL;
-    bool exact = true;
+    bool exact = true, in_sum = false;
 
     vec_for_each (addend, &sum) {
         const struct quantity *quantity = quantity_of(expectation->quantities, addend);
-        struct statement single = single_for(expectation, addend);
+        const struct statement *stated = stated_for(expectation, addend);
 
-        ideal.high = add_product(ideal.high, single.range.high, addend->times);
-        if (!addend->optional) {
-            ideal.low = add_product(ideal.low, single.range.low, addend->times);
-            nominal = add_product(nominal, quantity->by_product ? single.range.low : single.nominal,
-                                  addend->times);
-        }
         if (!quantity->exact && !quantity->absent) {
             exact = false;
             ceiling = MAX(ceiling, rate_times(quantity->ceiling, addend->times));
         }
-        why = why ? why : single.why;
+        if (!stated) {
+            rate_t most = most_unstated(expectation, quantity);
+
+            ideal.high = add_product(ideal.high, most, addend->times);
+            if (!why && most && !quantity->zero_by_default && quantity->whole.count)
+                why = "a part is at most its whole";
+            continue;
+        }
+        why = why ? why : stated->why;
+        if (expectation->sums.count && (stated->sum.count || quantity->absent))
+            in_sum |= entry_of(expectation, addend->quantity)->in_sum;
+        if (!stated->range.high)
+            continue;
+        ideal.high = add_product(ideal.high, stated->range.high, addend->times);
+        if (!addend->optional) {
+            ideal.low = add_product(ideal.low, stated->range.low, addend->times);
+            nominal = add_product(nominal, quantity->by_product ? stated->range.low : stated->nominal,
+                                  addend->times);
+        }
     }
 
     bool closed = ideal.high < UNBOUNDED;
-    ideal.low += total_gain(expectation, sum, false);
-    ideal.high -= closed ? total_gain(expectation, sum, true) : 0;
+    if (in_sum) {
+        ideal.low += total_gain(expectation, sum, false);
+        ideal.high -= closed ? total_gain(expectation, sum, true) : 0;
+    }
     *bounds = (struct bounds){MAX(MIN(nominal, ideal.high), ideal.low), ideal, ideal,
                               ideal.low == ideal.high ? NULL : why};
     if (!exact) {

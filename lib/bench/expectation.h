@@ -7,8 +7,10 @@
 struct expectation {
     const struct quantities *quantities;
     bool builtin;           /* the defaults of built-in quantities speak for it */
-    statement_list singles; /* once settled, one for each quantity mentioned, by position */
+    statement_list singles; /* once settled, one for each quantity mentioned */
     statement_list sums;
+    struct single_entry *entries; /* once settled, a hash table of the singles */
+    unsigned entry_bits;    /* of its index */
 };
 
 /* A statement overrides an earlier one of the same sum. */

@@ -5,6 +5,8 @@
 #define GUARDED_AREA MIB
 /* Half of it is the stack, on which firmware's NMI handler may have to run. */
 #define UNGUARDED_AREA (16 * KIB)
+/* Around its middle. The kit's own code depends on no value further out. */
+#define UNGUARDED_CLEARED (2 * KIB)
 
 const char runner_no_memory[] = "there is not enough free memory";
 
@@ -55,8 +57,12 @@ const char *runner_open(struct runner *runner)
     if (obstacle || (obstacle = port_open(runner)))
         return obstacle;
 
-    for (enum section_id id = 0; id < AREAS; id++)
-        memset(runner->sections[id].memory, 0, runner->sections[id].bytes);
+    for (enum section_id id = 0; id < AREAS; id++) {
+        const struct section *area = &runner->sections[id];
+        size_t cleared = runner->guarded ? area->bytes : UNGUARDED_CLEARED;
+
+        memset(area->memory + (area->bytes - cleared) / 2, 0, cleared);
+    }
     runner->scratch_address = runner->sections[SECTION_SCRATCH].address;
     runner->registers = (struct run_registers){.cursor = area_middle(runner, AREA_CURSOR),
                                                .base = area_middle(runner, AREA_BASE),

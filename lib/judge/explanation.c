@@ -1,20 +1,17 @@
 #include "lib/judge/explanation.h"
 
-#include "lib/judge/diagnosis.h"
-
 static bool same_encoding(const struct event *a, const struct event *b)
 {
     return a->config == b->config && a->config1 == b->config1;
 }
 
 /* Whether this run has seen the encoding fail its claim, under any name. */
-static bool has_failed(struct arena *arena, const struct survey *survey,
-                       const struct agenda *agenda, const struct event *event)
+static bool has_failed(const struct agenda *agenda, const struct event *event)
 {
     vec_for_each (subject, &agenda->events) {
-        if (subject->row && same_encoding(&subject->request.event, event) &&
+        if (subject->findings && same_encoding(&subject->request.event, event) &&
             sum_equal(subject->request.event.claim, event->claim) &&
-            judge_row(arena, survey, subject->row).verdict == VERDICT_FAIL)
+            subject->findings->diagnosis)
             return true;
     }
     return false;
@@ -35,7 +32,7 @@ static const char *other_code(struct arena *arena, const struct survey *survey,
                 (same ? sum_equal(failed->claim, event.claim)
                       : sum_alike(survey_quantities(survey), failed->claim, event.claim)) &&
                 !event.unsupported && !same_encoding(&event, failed) &&
-                !has_failed(arena, survey, agenda, &event))
+                !has_failed(agenda, &event))
                 return format(arena, "; for %s claim the tables have 0x%llx (%s)",
                               same ? "this" : "a like", event.config, written->name);
         }
@@ -59,15 +56,22 @@ static const char *right_code(struct arena *arena, const struct survey *survey,
 
 /* Whether it passes once its failures are replaced by what another counter gave. */
 static bool passes_elsewhere(struct arena *arena, const struct survey *survey,
-                             const struct subject *subject)
+const struct findings *findings)
 {
-    struct row merged = *subject->row;
+    struct row merged = *findings->row;
     size_t count = survey->workloads.count;
 
     merged.slopes = arena_copy(arena, merged.slopes, count, sizeof(*merged.slopes));
     for (size_t i = 0; i < count; i++) {
-        if (subject->elsewhere->cells[i])
-            merged.slopes[i] = subject->elsewhere->slopes[i];
+        if (findings->elsewhere->cells[i])
+            merged.slopes[i] = findings->elsewhere->slopes[i];
+    }
+    vec_for_each (check, &findings->judgement.checks) {
+        const char *doubt;
+
+        if (check->verdict == VERDICT_FAIL &&
+            slope_verdict(&merged.slopes[check->index], check->bounds.allowed, &doubt) != VERDICT_PASS)
+            return false;
     }
     return judge_row(arena, survey, &merged).verdict == VERDICT_PASS;
 }
@@ -77,20 +81,21 @@ const char *explain_failure(struct arena *arena, const struct survey *survey,
 {
     const struct backend *backend = survey->scope.sampler->target->pmu.backend;
     const struct event *event = &subject->request.event;
-    const struct row *row = subject->row;
+    const struct findings *findings = subject->findings;
+    const struct row *row = findings->row;
 
-    if (subject->other_ring)
+    if (findings->other_ring)
         return format(
             arena, "the code is right, but the ring filter of %s is not: it counts in %s mode too",
-            backend->counter_name(arena, row_counter(survey, subject->other_ring)),
+            backend->counter_name(arena, row_counter(survey, findings->other_ring)),
             subject->request.in_user_mode ? "kernel" : "user");
 
-    const char *text = diagnose(arena, survey, row).text;
-    if (subject->elsewhere && passes_elsewhere(arena, survey, subject))
+    const char *text = findings->diagnosis;
+    if (findings->elsewhere && passes_elsewhere(arena, survey, findings))
         return format(arena, "%s is %s, not the code: there the event %s, but on %s it passes",
                       backend->counter_name(arena, row_counter(survey, row)),
                       row_never_moves(survey, row) ? "dead" : "at fault", text,
-                      backend->counter_name(arena, row_counter(survey, subject->elsewhere)));
+                      backend->counter_name(arena, row_counter(survey, findings->elsewhere)));
     if (request_counts_cycles(survey->scope.sampler->target, &subject->request))
         text = format(arena, "%s; with a counter mask it counts cycles, not occurrences", text);
     return format(arena, "%s%s%s%s%s%s", text, right_code(arena, survey, agenda, &subject->request),

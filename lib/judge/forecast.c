@@ -46,7 +46,7 @@ static const char *forecast_event(const struct survey *planned, const struct sub
     row_want_all(&survey, row);
 
     struct judgement judgement = judge_nominal(&survey, row);
-    if (judgement.verdict == VERDICT_INCONCLUSIVE) {
+    if (only_rival_stands(&judgement)) {
         row_want_rest(&survey, row);
         judgement = judge_nominal(&survey, row);
     }

@@ -1,7 +1,6 @@
 /* The records of `validate`. */
 #include "lib/judge/explanation.h"
 #include "lib/judge/signature.h"
-#include "lib/judge/sizes.h"
 #include "lib/judge/suspects.h"
 #include "lib/judge/validation.h"
 
@@ -96,79 +95,6 @@ static const char *repeat_command(const struct validation *validation, struct ar
     return words_join(arena, words.at, words.count);
 }
 
-static void judge_other_ring(struct arena *arena, const struct survey *survey,
-                             const struct subject *subject, struct judgement *judgement)
-{
-    const struct check *inside = judgement->checks.at;
-
-    while (!subject->other_ring->cells[inside->index])
-        inside++;
-
-    rate_t ceiling = bounds_exact(&inside->bounds) ? 0 : inside->slope->value / 20;
-    struct check check = {
-        .slope = &subject->other_ring->slopes[inside->index],
-        .bounds.allowed = {-ceiling, ceiling},
-        .benchmark = format(arena, "%s:%s", survey->workloads.at[inside->index].benchmark->name,
-                            subject->request.in_user_mode ? "k" : "u"),
-    };
-    check_judge(arena, &check);
-    judgement_add(arena, judgement, check);
-}
-
-/* Too few counts are not the event's fault if a skipped box may have the rest. */
-static const char *blind_spot(struct arena *arena, const struct scope *scope,
-                              const struct subject *subject, const struct judgement *judgement)
-{
-    vec_for_each (check, &judgement->checks) {
-        if (check->verdict == VERDICT_FAIL && check->slope->value > check->bounds.allowed.high)
-            return NULL;
-    }
-    vec_for_each (box, &scope->topology->boxes) {
-        if (box->unreachable && box->socket == scope->socket && box->type == subject->request.box)
-            return format(arena, "it counts too few, but %s, which was skipped, may have the rest",
-                          box->name);
-    }
-    return NULL;
-}
-
-/* The quick method does not measure the sizes, so it cannot blame the code for what they may do. */
-static void doubt_sizes(struct arena *arena, const struct survey *survey, const struct row *row,
-                        struct judgement *judgement)
-{
-    if (judgement->verdict != VERDICT_FAIL || !sizes_in_doubt(survey, row, &judgement->checks))
-        return;
-    judgement->verdict = VERDICT_INCONCLUSIVE;
-    judgement->reason = format(arena,
-                               "it is wrong %s, as wrong sizes of the caches or TLBs would make "
-                               "it; without --quick they are measured",
-                               judgement->reason);
-    vec_for_each (check, &judgement->checks)
-        check->verdict = MIN(check->verdict, VERDICT_INCONCLUSIVE);
-}
-
-static struct judgement judge_subject(struct arena *arena, const struct survey *survey,
-                                      const struct subject *subject)
-{
-    if (subject->obstacle || subject->row->obstacle)
-        return (struct judgement){.reason = subject->obstacle ? subject->obstacle
-                                                              : subject->row->obstacle};
-
-    struct judgement judgement = judge_row(arena, survey, subject->row);
-    if (survey->method.quick)
-        doubt_sizes(arena, survey, subject->row, &judgement);
-    if (subject->other_ring)
-        judge_other_ring(arena, survey, subject, &judgement);
-    if (subject->row->resting > BUSY_AT_REST)
-        note("'%s' counts while the CPUs rest, as a clock does; up to %s for each line was taken "
-             "off",
-             subject->request.label, format_rate(arena, subject->row->resting, 2));
-
-    const char *unseen = subject->request.box && judgement.verdict == VERDICT_FAIL
-                             ? blind_spot(arena, &survey->scope, subject, &judgement)
-                             : NULL;
-    return unseen ? (struct judgement){.reason = unseen} : judgement;
-}
-
 static struct field figures_field(const char *key, const struct figures *figures)
 {
     return NAMED_RATES(key, figures->benchmarks.at, figures->values.at, figures->values.count);
@@ -195,12 +121,18 @@ void report_event(struct validation *validation, const struct survey *survey,
     const struct backend *backend = request_pmu(scope->sampler->target, request)->backend;
     struct arena arena = {0};
     struct check_subject about = check_subject_in(scope, request->label, subject->claim_name);
-    struct judgement judgement = judge_subject(&arena, survey, subject);
+    const struct row *row = subject->findings ? subject->findings->row : NULL;
+    struct judgement judgement =
+        row ? subject->findings->judgement : (struct judgement){.reason = subject->obstacle};
     bool pinned = request->only != ALL_COUNTERS;
-    bool signs = validation->subjects->signatures && subject->row && !subject->row->obstacle;
+    bool signs = validation->subjects->signatures && row && !row->obstacle;
     struct signature signature =
-        signs ? signature_figures(&arena, survey, subject->row) : (struct signature){0};
+        signs ? signature_figures(&arena, survey, row) : (struct signature){0};
 
+    if (row && row->resting > BUSY_AT_REST)
+        note("'%s' counts while the CPUs rest, as a clock does; up to %s for each line was taken "
+             "off",
+             request->label, format_rate(&arena, row->resting, 2));
     about.code = request->event.config;
     EMIT(subject->by_option ? &claim_view : &verdict_view, TEXT("event", request->label),
          HEX("code", about.code), TEXT("claim", about.claim),

@@ -24,7 +24,8 @@ static bool is_blurred(const struct survey *survey, const struct row *row, size_
 {
     struct bounds bounds;
 
-    return verdict_on(survey, row, benchmark, &bounds) == VERDICT_INCONCLUSIVE &&
+    return row->slopes[benchmark].count && !slope_is_steady(&row->slopes[benchmark]) &&
+verdict_on(survey, row, benchmark, &bounds) == VERDICT_INCONCLUSIVE &&
            (survey->method.quick || !bounds_exact(&bounds));
 }
 

@@ -5,16 +5,23 @@
 #include "lib/judge/relation.h"
 #include "lib/tables/syntax.h"
 
+/* What one scope learns of a code and a claim, however many names they have. */
+struct findings {
+    struct row *row;
+    struct row *elsewhere;  /* where it failed, on another counter; or NULL */
+    struct row *other_ring; /* in the ring that it must not count; or NULL */
+    struct judgement judgement;
+    bool judged;           /* that is of the row as it now is */
+    const char *diagnosis; /* what it counts, if it failed */
+};
+
 struct subject {
     struct request request; /* its event carries the claim */
     const char *claim_name;
     bool by_option;       /* it was given with --claim */
     const char *obstacle; /* why this CPU cannot count it, or NULL */
 
-    /* In the scope at hand. */
-    struct row *row;
-    struct row *elsewhere;  /* where it failed, on another counter; or NULL */
-    struct row *other_ring; /* in the ring that it must not count; or NULL */
+    struct findings *findings; /* in the scope at hand; NULL if there is an obstacle */
 };
 
 /* An event that gets a signature in place of a verdict. */

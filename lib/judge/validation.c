@@ -1,6 +1,7 @@
 /* The measurements behind the verdicts of one scope: the core, or the boxes of a socket. */
 #include "lib/judge/validation.h"
 
+#include "lib/judge/conclusion.h"
 #include "lib/judge/relation_rows.h"
 #include "lib/judge/retake.h"
 #include "lib/judge/sizes.h"
@@ -13,6 +14,7 @@ struct scope_run {
     struct agenda agenda; /* a copy, whose obstacles are this scope's own */
     struct survey survey;
     row_list claimed, rows; /* the claims'; and those with all the others */
+    VEC(struct subject *) distinct; /* the first name of each code and claim */
 };
 
 static bool ready_counters(struct scope_run *run)
@@ -58,10 +60,35 @@ static void add_signature_row(struct scope_run *run, const struct shared_rows *s
     shared_rows_join(survey, shared, subject->row);
 }
 
+static void add_claim_row(struct scope_run *run, const struct shared_rows *shared,
+                          struct index *known, struct subject *subject)
+{
+    const struct survey *survey = &run->survey;
+    struct arena *arena = survey->arena;
+    const char *key =
+        format(arena, "%s %s", request_identity(arena, &subject->request), subject->claim_name);
+    size_t twin = index_find(known, key);
+
+    if (twin < run->distinct.count) {
+        subject->findings = run->distinct.at[twin]->findings;
+        return;
+    }
+    index_add(arena, known, key, run->distinct.count);
+    vec_push(arena, &run->distinct, subject);
+
+    struct row *row = survey_add_row(survey, &run->rows, subject->request);
+    subject->findings = ARENA_NEW(arena, struct findings, 1);
+    subject->findings->row = row;
+    row_want_all(survey, row);
+    shared_rows_join(survey, shared, row);
+    vec_push(arena, &run->claimed, row);
+}
+
 static void add_rows(struct scope_run *run)
 {
     const struct survey *survey = &run->survey;
     struct shared_rows shared = {0};
+    struct index known = {0};
 
     relations_add_rows(survey, &run->agenda.relations, &shared);
     vec_for_each (row, &shared.rows)
@@ -70,12 +97,8 @@ static void add_rows(struct scope_run *run)
         if (!subject->obstacle)
             subject->obstacle = request_obstacle(survey->arena, survey->scope.sampler->target,
                                                  &subject->request, NULL);
-        if (subject->obstacle)
-            continue;
-        subject->row = survey_add_row(survey, &run->rows, subject->request);
-        row_want_all(survey, subject->row);
-        shared_rows_join(survey, &shared, subject->row);
-        vec_push(survey->arena, &run->claimed, subject->row);
+        if (!subject->obstacle)
+            add_claim_row(run, &shared, &known, subject);
     }
     vec_for_each (subject, &run->agenda.signatures)
         add_signature_row(run, &shared, subject);
@@ -84,32 +107,30 @@ static void add_rows(struct scope_run *run)
 }
 
 /* A failure that goes away on another counter is the counter's. */
-static void want_elsewhere(struct scope_run *run, struct subject *subject,
-                           const struct judgement *judgement, u64 proven, row_list *rows)
+static void want_elsewhere(struct scope_run *run, struct findings *findings, u64 proven, row_list *rows)
 {
     const struct target *target = run->survey.scope.sampler->target;
-    struct request request = subject->row->request;
-    u64 first = BIT(row_counter(&run->survey, subject->row));
+    struct request request = findings->row->request;
+    u64 first = BIT(row_counter(&run->survey, findings->row));
 
     request.only = (proven & GENERAL_COUNTERS & ~first ? proven : ALL_COUNTERS) & ~first;
     /* An operating system would put it back on the same counter. */
     if (request.box || target->pmu.borrowed ||
         request_obstacle(run->survey.arena, target, &request, NULL))
         return;
-    subject->elsewhere = survey_add_row(&run->survey, rows, request);
-    vec_for_each (check, &judgement->checks) {
+    findings->elsewhere = survey_add_row(&run->survey, rows, request);
+    vec_for_each (check, &findings->judgement.checks) {
         if (check->verdict >= VERDICT_INCONCLUSIVE && !check->unproven)
-            subject->elsewhere->cells[check->index] = CELL_DUE;
+            findings->elsewhere->cells[check->index] = CELL_DUE;
     }
 }
 
 /* The benchmark on which it counts most must leave it still in the other ring. */
-static void want_other_ring(struct scope_run *run, struct subject *subject,
-                            const struct judgement *judgement, row_list *rows)
+static void want_other_ring(struct scope_run *run, struct findings *findings, row_list *rows)
 {
-    const struct check *best = judgement->checks.at;
+    const struct check *best = findings->judgement.checks.at;
 
-    vec_for_each (check, &judgement->checks) {
+    vec_for_each (check, &findings->judgement.checks) {
         if (check->verdict == VERDICT_PASS &&
             !run->survey.workloads.at[check->index].benchmark->privileged &&
             (best->verdict != VERDICT_PASS || check->bounds.ideal.low > best->bounds.ideal.low))
@@ -118,58 +139,49 @@ static void want_other_ring(struct scope_run *run, struct subject *subject,
     /* Privileged code alone moves it, and that cannot run in the other ring. */
     if (!best->bounds.ideal.low || run->survey.workloads.at[best->index].benchmark->privileged)
         return;
-    subject->other_ring = survey_add_row(&run->survey, rows, subject->row->request);
-    subject->other_ring->request.in_user_mode = !subject->request.in_user_mode;
-    subject->other_ring->cells[best->index] = CELL_DUE;
+    findings->other_ring = survey_add_row(&run->survey, rows, findings->row->request);
+    findings->other_ring->request.in_user_mode = !findings->row->request.in_user_mode;
+    findings->other_ring->cells[best->index] = CELL_DUE;
 }
 
 /* Measures what the first verdicts call for. */
 static bool follow_up(struct scope_run *run)
 {
     struct survey *survey = &run->survey;
-    struct arena arena = {0};
-    struct judgement *judgements = ARENA_NEW(&arena, struct judgement, run->agenda.events.count);
     row_list unsettled = {0}, elsewhere = {0}, other_ring = {0};
     u64 proven = 0; /* counters on which some event has passed */
 
-    for (size_t i = 0; i < run->agenda.events.count; i++) {
-        const struct row *row = run->agenda.events.at[i].row;
+    vec_for_each (subject, &run->distinct) {
+        struct findings *findings = (*subject)->findings;
 
-        if (row && !row->obstacle)
-            judgements[i] = judge_row(&arena, survey, row);
-        if (judgements[i].verdict == VERDICT_PASS)
-            proven |= BIT(row_counter(survey, row));
+        findings->judged = !findings->row->obstacle;
+        if (findings->judged)
+            findings->judgement = judge_row(survey->arena, survey, findings->row);
+        if (findings->judgement.verdict == VERDICT_PASS)
+            proven |= BIT(row_counter(survey, findings->row));
     }
-    for (size_t i = 0; i < run->agenda.events.count; i++) {
-        struct subject *subject = &run->agenda.events.at[i];
+    vec_for_each (subject, &run->distinct) {
+        struct findings *findings = (*subject)->findings;
+        enum verdict verdict = findings->judgement.verdict;
+        bool wrong = verdict == VERDICT_FAIL && !run->validation->brief;
 
-        if (!subject->row)
-            continue;
-        if (judgements[i].verdict == VERDICT_PASS && subject->request.rings != RINGS_ALL &&
+        if (verdict == VERDICT_PASS && (*subject)->request.rings != RINGS_ALL &&
             runner_is_privileged())
-            want_other_ring(run, subject, &judgements[i], &other_ring);
-
-        bool wrong = judgements[i].verdict == VERDICT_FAIL && !run->validation->brief;
+            want_other_ring(run, findings, &other_ring);
         if (wrong)
-            want_elsewhere(run, subject, &judgements[i], proven, &elsewhere);
-        /* Where only a rival stands in the way of a pass, a narrow benchmark may refute it. */
-        else if (judgements[i].verdict != VERDICT_INCONCLUSIVE ||
-                 judgements[i].tally[VERDICT_INCONCLUSIVE])
-            continue;
-        /* For a failure they would only sharpen the diagnosis. */
-        if (wrong && survey->method.quick)
-            continue;
-        row_want_rest(survey, subject->row);
-        vec_push(&arena, &unsettled, subject->row);
+            want_elsewhere(run, findings, proven, &elsewhere);
+        /* The narrow benchmarks may refute a rival, and they sharpen a diagnosis. */
+        if (only_rival_stands(&findings->judgement) || (wrong && !survey->method.quick)) {
+            row_want_rest(survey, findings->row);
+            vec_push(survey->arena, &unsettled, findings->row);
+            findings->judged = false;
+        }
     }
     if (elsewhere.count)
         say("Trying what failed on other counters.\n");
-
-    bool good = survey_run(survey, &unsettled, false) &&
-                (!survey->method.quick || retake_blurred(survey, &unsettled)) &&
-                survey_run(survey, &elsewhere, false) && survey_run(survey, &other_ring, false);
-    arena_release(&arena);
-    return good;
+    return survey_run(survey, &unsettled, false) &&
+           (!survey->method.quick || retake_blurred(survey, &unsettled)) &&
+           survey_run(survey, &elsewhere, false) && survey_run(survey, &other_ring, false);
 }
 
 static bool measure(struct scope_run *run)
@@ -216,6 +228,8 @@ static bool validate_scope(struct validation *validation, const struct agenda *a
         subject->obstacle = subject->obstacle ? subject->obstacle : obstacle;
     if (!measure(run))
         return false;
+    vec_for_each (subject, &run->distinct)
+        subject_conclude(arena, &run->survey, *subject, !validation->brief);
     vec_for_each (subject, &run->agenda.events)
         report_event(validation, &run->survey, &run->agenda, subject);
     vec_for_each (subject, &run->agenda.relations)

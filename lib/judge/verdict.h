@@ -17,6 +17,12 @@ check_list row_checks(struct arena *arena, const struct survey *survey, const st
 
 struct judgement judge_row(struct arena *arena, const struct survey *survey, const struct row *row);
 
+/* Whether every check passed, and yet the counts fit another sum too. */
+static inline bool only_rival_stands(const struct judgement *judgement)
+{
+    return judgement->verdict == VERDICT_INCONCLUSIVE && !judgement->tally[VERDICT_INCONCLUSIVE];
+}
+
 /* Adds a check that was made apart from the survey's. */
 void judgement_add(struct arena *arena, struct judgement *judgement, struct check check);
 

@@ -113,11 +113,15 @@ struct range slope_spread(const struct slope *slope)
     return range;
 }
 
+size_t method_longest(struct method method)
+{
+    return LONGEST_FACTOR * (size_t)align_up(method.iterations, GRAIN);
+}
+
 struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,
                             const struct benchmark *benchmark, u64 size, struct method method)
 {
-    struct workload workload = {benchmark, sampler->seed, size,
-                                LONGEST_FACTOR * (size_t)align_up(method.iterations, GRAIN),
+    struct workload workload = {benchmark, sampler->seed, size, method_longest(method),
                                 .prefetchers_off = sampler->prefetchers_off};
 
     workload_plan(arena, &workload, &sampler->target->table.quantities, &sampler->target->cpu);

@@ -87,6 +87,9 @@ static inline const char *method_name(bool quick)
     return quick ? "quick" : "full";
 }
 
+/* The iterations of its longest run. */
+size_t method_longest(struct method method);
+
 /* Plans a benchmark for the sampler's CPU and that method. `size` may be 0. */
 struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,
                             const struct benchmark *benchmark, u64 size, struct method method);

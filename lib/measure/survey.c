@@ -216,8 +216,10 @@ static bool measure(struct run *run, size_t benchmark)
     struct workload *workload = ARENA_NEW(&memory, struct workload, 1);
     struct slope *slopes = ARENA_NEW(&memory, struct slope, run->rows.count);
 
-    *workload = slopes_plan(survey->scope.sampler, &memory, planned->benchmark, planned->size,
-                            survey->method);
+    *workload = planned->most_iterations == method_longest(survey->method)
+                    ? *planned
+                    : slopes_plan(survey->scope.sampler, &memory, planned->benchmark, planned->size,
+                                  survey->method);
     if (survey->glance != GLANCE_NEVER && !survey->scope.topology)
         run->batch.glances = choose_glances(run, &memory, workload);
 

@@ -1,0 +1,81 @@
+#include "lib/judge/conclusion.h"
+
+#include "lib/judge/diagnosis.h"
+#include "lib/judge/sizes.h"
+
+static void judge_other_ring(struct arena *arena, const struct survey *survey,
+                             const struct subject *subject, struct judgement *judgement)
+{
+    const struct check *inside = judgement->checks.at;
+
+    while (!subject->findings->other_ring->cells[inside->index])
+        inside++;
+
+    rate_t ceiling = bounds_exact(&inside->bounds) ? 0 : inside->slope->value / 20;
+    struct check check = {
+        .slope = &subject->findings->other_ring->slopes[inside->index],
+        .bounds.allowed = {-ceiling, ceiling},
+        .benchmark = format(arena, "%s:%s", survey->workloads.at[inside->index].benchmark->name,
+                            subject->request.in_user_mode ? "k" : "u"),
+    };
+    check_judge(arena, &check);
+    judgement_add(arena, judgement, check);
+}
+
+/* Too few counts are not the event's fault if a skipped box may have the rest. */
+static const char *blind_spot(struct arena *arena, const struct scope *scope,
+                              const struct subject *subject, const struct judgement *judgement)
+{
+    vec_for_each (check, &judgement->checks) {
+        if (check->verdict == VERDICT_FAIL && check->slope->value > check->bounds.allowed.high)
+            return NULL;
+    }
+    vec_for_each (box, &scope->topology->boxes) {
+        if (box->unreachable && box->socket == scope->socket && box->type == subject->request.box)
+            return format(arena, "it counts too few, but %s, which was skipped, may have the rest",
+                          box->name);
+    }
+    return NULL;
+}
+
+/* The quick method does not measure the sizes, so it cannot blame the code for what they may do. */
+static void doubt_sizes(struct arena *arena, const struct survey *survey, const struct row *row,
+                        struct judgement *judgement)
+{
+    if (judgement->verdict != VERDICT_FAIL || !sizes_in_doubt(survey, row, &judgement->checks))
+        return;
+    judgement->verdict = VERDICT_INCONCLUSIVE;
+    judgement->reason = format(arena,
+                               "it is wrong %s, as wrong sizes of the caches or TLBs would make "
+                               "it; without --quick they are measured",
+                               judgement->reason);
+    vec_for_each (check, &judgement->checks)
+        check->verdict = MIN(check->verdict, VERDICT_INCONCLUSIVE);
+}
+
+void subject_conclude(struct arena *arena, const struct survey *survey, struct subject *subject,
+                      bool diagnosed)
+{
+    struct findings *findings = subject->findings;
+    struct judgement *judgement = &findings->judgement;
+
+    if (findings->row->obstacle) {
+        *judgement = (struct judgement){.reason = findings->row->obstacle};
+        return;
+    }
+    if (!findings->judged)
+        *judgement = judge_row(arena, survey, findings->row);
+    if (survey->method.quick)
+        doubt_sizes(arena, survey, findings->row, judgement);
+    if (findings->other_ring)
+        judge_other_ring(arena, survey, subject, judgement);
+    if (judgement->verdict != VERDICT_FAIL)
+        return;
+
+    const char *unseen =
+        subject->request.box ? blind_spot(arena, &survey->scope, subject, judgement) : NULL;
+    if (unseen)
+        *judgement = (struct judgement){.reason = unseen};
+    else if (diagnosed && !findings->other_ring)
+        findings->diagnosis = diagnose(arena, survey, findings->row).text;
+}

@@ -6,7 +6,7 @@
 /* Half of it is the stack, on which firmware's NMI handler may have to run. */
 #define UNGUARDED_AREA (16 * KIB)
 /* Around its middle. The kit's own code depends on no value further out. */
-#define UNGUARDED_CLEARED (2 * KIB)
+#define UNGUARDED_CLEARED (4 * KIB)
 
 const char runner_no_memory[] = "there is not enough free memory";
 

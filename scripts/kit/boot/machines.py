@@ -18,7 +18,9 @@ X86_DEFECTS = (*DEFECTS, *FAMILY_DEFECTS, "hidden-geometry")
 INTEL_DEFECTS = (*X86_DEFECTS, "unknown-model")
 UNCORE_DEFECTS = (*INTEL_DEFECTS, "hidden-box")
 FREEZE_DEFECTS = ("mark-0-ignored", "wait-ignored", "hv-ignored", "inverted-mark", "crossed-freeze")
-POWER_DEFECTS = tuple(defect for defect in (*DEFECTS, *FAMILY_DEFECTS, *FREEZE_DEFECTS)
+WIRING_DEFECTS = ("swapped-misses", "misplaced-dtlb", "itlb-unwired", "direct-misses-only")
+POWER_DEFECTS = tuple(defect
+                      for defect in (*DEFECTS, *FAMILY_DEFECTS, *FREEZE_DEFECTS, *WIRING_DEFECTS)
                       if defect not in ("smi-noise", "firmware-owns-counter"))
 P4_DEFECTS = (*(defect for defect in DEFECTS if "1g" not in defect), "smclear-bit-3")
 
@@ -66,4 +68,6 @@ MACHINES = {
     "power9": _simulated_power("a POWER9 DD2.0 partition", "power9"),
     "power9-dd1": _simulated_power("a POWER9 DD1 partition", "power9_v1.0"),
     "power10": _simulated_power("a POWER10 partition", "power10"),
+    "power-isa": _simulated_power("a partition on an unknown core, with the ISA's events alone",
+                                  "power9"),
 }

@@ -56,7 +56,11 @@ static cell_set cells_lost_to_defects(const struct source *source)
 {
     static const struct source not_taken = BRANCHES(NOT_TAKEN);
     static const struct source walks_1g = WALKS(LOAD, SIZE_1G);
+    static const struct source target_misses = MISPREDICTS(INDIRECT | RETURN);
 
+    if (source->group == GROUP_BRANCH && !(source->cells & ANY_BRANCH) &&
+        defect_planted(DEFECT_DIRECT_MISSES_ONLY))
+        return target_misses.cells;
     if (source->group == GROUP_BRANCH && (source->cells & TAKEN) &&
         defect_planted(DEFECT_BRANCHES_TAKEN_ONLY))
         return not_taken.cells;

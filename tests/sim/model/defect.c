@@ -26,6 +26,10 @@ static const char *const names[DEFECTS] = {
     [DEFECT_HV_IGNORED] = "hv-ignored",
     [DEFECT_INVERTED_MARK] = "inverted-mark",
     [DEFECT_CROSSED_FREEZE] = "crossed-freeze",
+    [DEFECT_SWAPPED_MISSES] = "swapped-misses",
+    [DEFECT_MISPLACED_DTLB] = "misplaced-dtlb",
+    [DEFECT_ITLB_UNWIRED] = "itlb-unwired",
+    [DEFECT_DIRECT_MISSES_ONLY] = "direct-misses-only",
 };
 
 static bool planted[DEFECTS];

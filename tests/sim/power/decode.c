@@ -108,6 +108,8 @@ static struct instruction spr_access(enum power_trap kind, uint32_t word)
     struct instruction is = trap(kind, word);
     unsigned spr = TRAP_SPR(is.trap);
 
+    if (spr == SPR_PVR && kind == POWER_MFSPR && power_mode() != MODE_USER && little_endian())
+        return is;
     if (power_mode() == MODE_USER ||
         !(pmu_has_spr(spr, kind == POWER_MTSPR) || spr == SPR_PID || spr == SPR_DSCR))
         return (struct instruction){0};

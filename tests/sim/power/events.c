@@ -11,7 +11,25 @@
 #define PLACES     2048
 
 static const struct event *const lists[] = {instruction_events, float_events, memory_events,
-                                            cycle_events};
+                                            cycle_events, isa_events};
+
+/* With the defect, the selector of `code` has the wire of `counts`, or none if that is 0. */
+static const struct {
+    enum defect defect;
+    uint64_t code, counts;
+} wrong_wires[] = {
+    {DEFECT_SWAPPED_MISSES, 0x400f0, 0x300f0}, {DEFECT_SWAPPED_MISSES, 0x300f0, 0x400f0},
+    {DEFECT_MISPLACED_DTLB, 0x300fe, 0x300fc}, {DEFECT_MISPLACED_DTLB, 0x300fc, 0},
+    {DEFECT_ITLB_UNWIRED, 0x400fc, 0},
+};
+
+static uint64_t counted_code(uint64_t code)
+{
+    for (size_t i = 0; i < COUNT(wrong_wires); i++)
+        if (wrong_wires[i].code == code && defect_planted(wrong_wires[i].defect))
+            return wrong_wires[i].counts;
+    return code;
+}
 
 static unsigned place_of(uint64_t code)
 {
@@ -55,7 +73,8 @@ static void add_row(struct selection *selection, const struct event *event)
 
 bool events_select(struct selection *selection, enum part part, uint64_t code, unsigned conditions)
 {
-    bool known = false;
+    uint64_t counted = counted_code(code);
+    bool known = counted != code;
 
     if (part == P10 && (code & LOW_BITS(16)) == DATA_SOURCE_CODE)
         return select_data_source(selection, (unsigned)(code >> DATA_SOURCE_SHIFT),
@@ -66,7 +85,7 @@ bool events_select(struct selection *selection, enum part part, uint64_t code, u
         for (const struct event *event = lists[i]; event->code; event++) {
             uint64_t wired = event->parts & part ? wired_code(event) : UINT64_MAX;
 
-            if (wired != code && wired != (code & ~CODE_PMC))
+            if (wired != counted && wired != (counted & ~CODE_PMC))
                 continue;
             known = true;
             if (conditions & BIT(event->when))

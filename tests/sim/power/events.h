@@ -10,8 +10,9 @@ enum part {
     P9_DD1 = 1 << 1,
     P9_DD2 = 1 << 2,
     P10 = 1 << 3,
+    ISA = 1 << 4, /* a core that is not IBM's, with the architected events alone */
     P9 = P9_DD1 | P9_DD2,
-    ALL = P8 | P9 | P10
+    ALL = P8 | P9 | P10 /* of IBM's */
 };
 
 enum condition {
@@ -55,7 +56,8 @@ struct event {
 /* L1D is store-through, so only loads and these reload it. */
 #define L1D_PREFETCHES (L1_PREFETCHES | SW_L1_PREFETCHES)
 
-extern const struct event instruction_events[], float_events[], memory_events[], cycle_events[];
+extern const struct event instruction_events[], float_events[], memory_events[], cycle_events[],
+    isa_events[];
 
 /* The models' third mode, whose instructions arrive at random, stands for the hypervisor. */
 #define MODE_HYPERVISOR MODE_SMM

@@ -15,6 +15,7 @@
 
 #define SPR_DSCR 17
 #define SPR_PID  48
+#define SPR_PVR  287
 
 /* A trap is one of these in its low bits, and above them the instruction's operand fields. */
 enum power_trap {

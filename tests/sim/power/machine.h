@@ -4,14 +4,17 @@
 #include "model/core.h"
 #include "power/events.h"
 
-/* Its place among the arrays of a shape. */
+/* Their places among the arrays of a shape. */
 #define SHARED_TLB 1
+#define DATA_ERAT  0
+#define CODE_ERAT  2
 
 struct machine {
     const char *name;
     const char *processor; /* as the device tree calls it */
     struct core_shape shape;
     unsigned radix_tlb_entries; /* if fewer than the shape and the device tree have */
+    uint32_t pvr;               /* if it is not that of QEMU's CPU */
     enum part part;
     bool wide_combine; /* MMCR1 has two combine bits for each PMC */
     bool has_mmcr3;

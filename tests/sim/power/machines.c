@@ -74,6 +74,25 @@ static const struct machine machines[] = {
         .wide_combine = true,
         .has_mmcr3 = true,
     },
+    {
+        .name = "power-isa",
+        .processor = "Soft",
+        .pvr = 0x0f000100,
+        .shape =
+            {
+                .caches = {{8 * KIB, 2}},
+                .code_cache = {8 * KIB, 2},
+                .tlbs =
+                    {
+                        [DATA_ERAT] = {1, DEMAND, ANY_POWER_SIZE, 32, 32},
+                        [SHARED_TLB] = {2, DEMAND | CODE_READS, ANY_POWER_SIZE, 256, 4},
+                        [CODE_ERAT] = {1, CODE_READS, ANY_POWER_SIZE, 32, 32},
+                    },
+                .return_depth = 32,
+                .pipeline = &power9,
+            },
+        .part = ISA,
+    },
 };
 
 const struct machine *machine_named(const char *name)

@@ -105,6 +105,12 @@ static enum trap_result access_spr(unsigned cpu, int trap)
         }
         return TRAP_PASS;
     }
+    if (spr == SPR_PVR) {
+        if (!machine->pvr)
+            return TRAP_PASS;
+        guest_set_register(TRAP_RS(trap), machine->pvr);
+        return TRAP_EMULATED;
+    }
     if (spr == SPR_DSCR) {
         if (write)
             set_streams(power_register(TRAP_RS(trap)));

@@ -30,9 +30,12 @@ static void describe_cache(void *tree, int node, struct cache_shape shape, uint3
         checked(fdt_setprop_u32(tree, node, "l2-cache", next));
 }
 
-/* Returns the new node's phandle. */
+/* Returns the new node's phandle, or 0 if there is no such cache. */
 static uint32_t add_cache(void *tree, const char *name, struct cache_shape shape, uint32_t next)
 {
+    if (!shape.bytes)
+        return 0;
+
     int node = checked(fdt_add_subnode(tree, checked(fdt_path_offset(tree, "/cpus")), name));
     uint32_t phandle = 0;
 
@@ -47,6 +50,8 @@ static uint32_t add_cache(void *tree, const char *name, struct cache_shape shape
 static void describe_cpu(void *tree, const struct machine *machine, uint32_t l2)
 {
     const struct tlb_shape *tlb = &machine->shape.tlbs[SHARED_TLB];
+    /* IBM's firmware states no ERAT, and repeats the TLB in its place. */
+    const struct tlb_shape *data = machine->part == ISA ? &machine->shape.tlbs[DATA_ERAT] : tlb;
     struct cache_shape code = machine->shape.code_cache;
     int node = cpu_node(tree), length;
     char name[32];
@@ -56,8 +61,10 @@ static void describe_cpu(void *tree, const struct machine *machine, uint32_t l2)
     checked(fdt_setprop_u32(tree, node, "i-cache-sets", code.bytes / LINE_BYTES / code.ways));
     checked(fdt_setprop_u32(tree, node, "tlb-size", tlb->entries));
     checked(fdt_setprop_u32(tree, node, "tlb-sets", tlb->entries / tlb->ways));
-    checked(fdt_setprop_u32(tree, node, "d-tlb-size", tlb->entries));
-    checked(fdt_setprop_u32(tree, node, "d-tlb-sets", tlb->entries / tlb->ways));
+    checked(fdt_setprop_u32(tree, node, "d-tlb-size", data->entries));
+    checked(fdt_setprop_u32(tree, node, "d-tlb-sets", data->entries / data->ways));
+    if (data != tlb)
+        checked(fdt_setprop_u32(tree, node, "i-tlb-size", machine->shape.tlbs[CODE_ERAT].entries));
     (void)snprintf(name, sizeof(name), "Simulated,%s@0", machine->processor);
     checked(fdt_set_name(tree, node, name));
 

@@ -67,7 +67,8 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
         struct single_entry *entry = entry_of(expectation, quantity);
 
         if (!entry->used)
-            *entry = (struct single_entry){(uint16_t)quantity, (uint16_t)singles->count++, .used = true};
+            *entry =
+                (struct single_entry){(uint16_t)quantity, (uint16_t)singles->count++, .used = true};
         if (entry->single != i)
             singles->at[entry->single] = singles->at[i];
     }
@@ -79,8 +80,10 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
             struct single_entry *entry = entry_of(expectation, part->quantity);
 
             if (!entry->used) {
-                *entry = (struct single_entry){(uint16_t)part->quantity, (uint16_t)singles->count, .used = true};
-                vec_push(arena, singles, (struct statement){{part, 1}, {0, sum->range.high}, 0, sum->why});
+                *entry = (struct single_entry){(uint16_t)part->quantity, (uint16_t)singles->count,
+                                               .used = true};
+                vec_push(arena, singles,
+                         (struct statement){{part, 1}, {0, sum->range.high}, 0, sum->why});
             }
             entry->in_sum = true;
         }
@@ -89,7 +92,7 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
 
 /* What the benchmark states of a quantity, or its default does. NULL if neither says anything. */
 static inline const struct statement *stated_for(const struct expectation *expectation,
-                                          const struct addend *addend)
+                                                 const struct addend *addend)
 {
     static const struct statement none;
     const struct quantity *quantity = quantity_of(expectation->quantities, addend);
@@ -129,7 +132,8 @@ static struct range range_for(const struct expectation *expectation, const struc
     const struct statement *stated = stated_for(expectation, addend);
 
     return stated ? stated->range
-                  : (struct range){0, most_unstated(expectation, quantity_of(expectation->quantities, addend))};
+                  : (struct range){0, most_unstated(expectation,
+                                                    quantity_of(expectation->quantities, addend))};
 }
 
 /* The addend of `sum` for this part, if it adds to the upper bound, or to the lower one. */
@@ -229,8 +233,8 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
         ideal.high = add_product(ideal.high, stated->range.high, addend->times);
         if (!addend->optional) {
             ideal.low = add_product(ideal.low, stated->range.low, addend->times);
-            nominal = add_product(nominal, quantity->by_product ? stated->range.low : stated->nominal,
-                                  addend->times);
+            nominal = add_product(
+                nominal, quantity->by_product ? stated->range.low : stated->nominal, addend->times);
         }
     }
 

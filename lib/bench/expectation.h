@@ -10,7 +10,7 @@ struct expectation {
     statement_list singles; /* once settled, one for each quantity mentioned */
     statement_list sums;
     struct single_entry *entries; /* once settled, a hash table of the singles */
-    unsigned entry_bits;    /* of its index */
+    unsigned entry_bits;          /* of its index */
 };
 
 /* A statement overrides an earlier one of the same sum. */

@@ -63,8 +63,6 @@ void subject_conclude(struct arena *arena, const struct survey *survey, struct s
         *judgement = (struct judgement){.reason = findings->row->obstacle};
         return;
     }
-    if (!findings->judged)
-        *judgement = judge_row(arena, survey, findings->row);
     if (survey->method.quick)
         doubt_sizes(arena, survey, findings->row, judgement);
     if (findings->other_ring)

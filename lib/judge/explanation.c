@@ -10,8 +10,7 @@ static bool has_failed(const struct agenda *agenda, const struct event *event)
 {
     vec_for_each (subject, &agenda->events) {
         if (subject->findings && same_encoding(&subject->request.event, event) &&
-            sum_equal(subject->request.event.claim, event->claim) &&
-            subject->findings->diagnosis)
+            sum_equal(subject->request.event.claim, event->claim) && subject->findings->diagnosis)
             return true;
     }
     return false;
@@ -31,8 +30,7 @@ static const char *other_code(struct arena *arena, const struct survey *survey,
             if (!!written->target == generic && table_resolve(table, written, &event) &&
                 (same ? sum_equal(failed->claim, event.claim)
                       : sum_alike(survey_quantities(survey), failed->claim, event.claim)) &&
-                !event.unsupported && !same_encoding(&event, failed) &&
-                !has_failed(agenda, &event))
+                !event.unsupported && !same_encoding(&event, failed) && !has_failed(agenda, &event))
                 return format(arena, "; for %s claim the tables have 0x%llx (%s)",
                               same ? "this" : "a like", event.config, written->name);
         }
@@ -56,7 +54,7 @@ static const char *right_code(struct arena *arena, const struct survey *survey,
 
 /* Whether it passes once its failures are replaced by what another counter gave. */
 static bool passes_elsewhere(struct arena *arena, const struct survey *survey,
-const struct findings *findings)
+                             const struct findings *findings)
 {
     struct row merged = *findings->row;
     size_t count = survey->workloads.count;
@@ -70,7 +68,8 @@ const struct findings *findings)
         const char *doubt;
 
         if (check->verdict == VERDICT_FAIL &&
-            slope_verdict(&merged.slopes[check->index], check->bounds.allowed, &doubt) != VERDICT_PASS)
+            slope_verdict(&merged.slopes[check->index], check->bounds.allowed, &doubt) !=
+                VERDICT_PASS)
             return false;
     }
     return judge_row(arena, survey, &merged).verdict == VERDICT_PASS;

@@ -20,45 +20,67 @@ static enum verdict verdict_on(const struct survey *survey, const struct row *ro
                : VERDICT_SKIP;
 }
 
-static bool is_blurred(const struct survey *survey, const struct row *row, size_t benchmark)
+static bool has_failed(const struct survey *survey, const struct row *row)
 {
     struct bounds bounds;
 
-    return row->slopes[benchmark].count && !slope_is_steady(&row->slopes[benchmark]) &&
-verdict_on(survey, row, benchmark, &bounds) == VERDICT_INCONCLUSIVE &&
-           (survey->method.quick || !bounds_exact(&bounds));
-}
-
-static bool has_failed(const struct survey *survey, const struct row *row)
-{
     for (size_t i = 0; i < survey->workloads.count; i++) {
-        if (verdict_on(survey, row, i, &(struct bounds){0}) == VERDICT_FAIL)
+        if (verdict_on(survey, row, i, &bounds) == VERDICT_FAIL)
             return true;
     }
     return false;
 }
 
-static bool retake(const struct survey *survey, const row_list *rows, unsigned times)
+static position_list blurred_checks(struct arena *arena, const struct survey *survey,
+                                    const struct row *row)
+{
+    position_list blurred = {0};
+
+    for (size_t i = 0; i < survey->workloads.count && !row->request.box; i++) {
+        struct bounds bounds;
+
+        if (row->slopes[i].count && !slope_is_steady(&row->slopes[i]) &&
+            verdict_on(survey, row, i, &bounds) == VERDICT_INCONCLUSIVE &&
+            (survey->method.quick || !bounds_exact(&bounds)))
+            vec_push(arena, &blurred, i);
+    }
+    /* Longer runs could not change its verdict. */
+    if (blurred.count && survey->method.quick && has_failed(survey, row))
+        blurred.count = 0;
+    return blurred;
+}
+
+static position_list blurred_rivals(struct arena *arena, const struct survey *survey,
+                                    const struct row *row)
+{
+    return judge_row(arena, survey, row).blurred;
+}
+
+typedef position_list choice(struct arena *arena, const struct survey *survey,
+                             const struct row *row);
+
+static bool retake(const struct survey *survey, const row_list *rows, choice *choose,
+                   unsigned times)
 {
     struct arena arena = {0};
     struct survey longer = survey_longer(survey, &arena, times);
     row_list again = {0}, originals = {0};
 
     vec_for_each (row, rows) {
+        position_list chosen = choose(&arena, survey, *row);
         struct row *copy = NULL;
 
-        for (size_t i = 0; i < survey->workloads.count && !(*row)->request.box; i++) {
-            if (!is_blurred(survey, *row, i))
+        vec_for_each (benchmark, &chosen) {
+            const struct slope *slope = &(*row)->slopes[*benchmark];
+
+            if (slope->quick_length >= longer.method.iterations)
                 continue;
-            /* Longer runs could not change its verdict. */
-            if (!copy && survey->method.quick && has_failed(survey, *row))
-                break;
             if (!copy) {
                 copy = survey_add_row(&longer, &again, (*row)->request);
-                copy->request.only = BIT((*row)->slopes[i].counter);
+                copy->request.only = BIT(slope->counter);
                 vec_push(&arena, &originals, *row);
             }
-            copy->cells[i] = CELL_DUE;
+            copy->cells[*benchmark] = CELL_DUE;
         }
     }
 
@@ -75,7 +97,14 @@ static bool retake(const struct survey *survey, const row_list *rows, unsigned t
 
 bool retake_blurred(const struct survey *survey, const row_list *rows)
 {
-    return survey->method.quick
-               ? retake(survey, rows, QUICK_LONGER) && retake(survey, rows, QUICK_LONGEST)
-               : retake(survey, rows, LONGER);
+    if (!survey->method.quick)
+        return retake(survey, rows, blurred_checks, LONGER);
+    return retake(survey, rows, blurred_checks, QUICK_LONGER) &&
+           retake(survey, rows, blurred_checks, QUICK_LONGEST);
+}
+
+bool retake_for_rivals(const struct survey *survey, const row_list *rows)
+{
+    return retake(survey, rows, blurred_rivals, QUICK_LONGER) &&
+           retake(survey, rows, blurred_rivals, QUICK_LONGEST) && retake_blurred(survey, rows);
 }

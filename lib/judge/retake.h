@@ -9,3 +9,6 @@
  * itself the finding.
  */
 bool retake_blurred(const struct survey *survey, const row_list *rows);
+
+/* For the quick method: the same, where a slope is too near a rival's bounds to refute it. */
+bool retake_for_rivals(const struct survey *survey, const row_list *rows);

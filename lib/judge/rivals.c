@@ -5,6 +5,13 @@
 
 #define CAVEATS_NAMED 8
 
+/* The quick slope that came nearest to refuting a rival. */
+struct near_miss {
+    bool found;
+    size_t benchmark;
+    rate_t gap;
+};
+
 /* What is known of the rival that has one quantity more, or less, than the claim. */
 struct rival {
     bool is_part, confusable;
@@ -12,6 +19,7 @@ struct rival {
     bool companion;               /* it happened where the event counted */
     const struct workload *tried; /* one that forces it, and ran */
     bool skipped;                 /* one that forces it could have run, and did not */
+    struct near_miss near;
 };
 
 struct inquiry {
@@ -53,12 +61,17 @@ static struct range allowed_for(const struct inquiry *inquiry, size_t benchmark,
     return bounds.allowed;
 }
 
-static bool lies_outside(const struct inquiry *inquiry, size_t benchmark, struct range range)
+static bool lies_outside(const struct inquiry *inquiry, size_t benchmark, struct range range,
+                         struct near_miss *near)
 {
+    const struct slope *slope = &inquiry->row->slopes[benchmark];
     const char *doubt;
+    enum verdict verdict = slope_verdict(slope, range, &doubt);
+    rate_t gap = range_gap(range, (struct range){slope->value, slope->value});
 
-    return row_measured(inquiry->survey, inquiry->row, benchmark) &&
-           slope_verdict(&inquiry->row->slopes[benchmark], range, &doubt) == VERDICT_FAIL;
+    if (verdict == VERDICT_INCONCLUSIVE && slope->quick_length && (!near->found || gap > near->gap))
+        *near = (struct near_miss){true, benchmark, gap};
+    return verdict == VERDICT_FAIL;
 }
 
 static bool is_excused(const struct inquiry *inquiry, size_t benchmark)
@@ -100,6 +113,9 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
         measured && forced && slope->value > STILL && !sum_find(inquiry->claim, position);
     if (rival->refuted || !(rival->is_part || rival->confusable))
         return;
+    rival->skipped |= forced && could_have_run(workload);
+    if (!measured)
+        return;
 
     /* The event must count more than the claim without a part, and less than it with a stranger. */
     struct range range = allowed_for(
@@ -110,17 +126,19 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
     rival->refuted = lies_outside(
         inquiry, benchmark,
         rival->is_part ? (struct range){-UNBOUNDED, range.high + (quantity->exact ? 0 : STILL)}
-                       : (struct range){range.low, UNBOUNDED});
-    rival->skipped |= forced && could_have_run(workload);
-    if (forced && measured && !is_excused(inquiry, benchmark) &&
+                       : (struct range){range.low, UNBOUNDED},
+        &rival->near);
+    if (forced && !rival->refuted && !is_excused(inquiry, benchmark) &&
         (rival->is_part || !by_products_hide(inquiry, workload)))
         rival->tried = workload;
 }
 
-static bool fits_alone(const struct inquiry *inquiry, const struct quantity *quantity)
+static bool fits_alone(const struct inquiry *inquiry, const struct quantity *quantity,
+                       struct near_miss *near)
 {
     vec_for_each (benchmark, &inquiry->evidence) {
-        if (lies_outside(inquiry, *benchmark, allowed_for(inquiry, *benchmark, quantity->sum)))
+        if (lies_outside(inquiry, *benchmark, allowed_for(inquiry, *benchmark, quantity->sum),
+                         near))
             return false;
     }
     return true;
@@ -178,14 +196,20 @@ static bool has_companion(const struct inquiry *inquiry, struct sum sum)
 }
 
 /* A companion, or a named sum that has one, may fit the counts too. */
-static const char *doubt_about_impostors(struct arena *arena, const struct inquiry *inquiry)
+static void doubt_impostors(struct arena *arena, const struct inquiry *inquiry,
+                            struct rivals *rivals)
 {
     vec_for_each (named, &inquiry->quantities->list) {
-        if (has_companion(inquiry, named->sum) && is_stranger(inquiry, named->sum) &&
-            fits_alone(inquiry, named) && !same_here(inquiry, named->sum))
-            return format(arena, "no benchmark told it from a count of %s", named->desc);
+        struct near_miss near = {0};
+
+        if (!has_companion(inquiry, named->sum) || !is_stranger(inquiry, named->sum) ||
+            !fits_alone(inquiry, named, &near) || same_here(inquiry, named->sum))
+            continue;
+        if (!rivals->doubt)
+            rivals->doubt = format(arena, "no benchmark told it from a count of %s", named->desc);
+        if (near.found)
+            vec_push(arena, &rivals->blurred, near.benchmark);
     }
-    return NULL;
 }
 
 static bool is_gap(const struct rival *rival, bool parts)
@@ -296,13 +320,18 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
                 test_rival(&inquiry, &scratch, i, stated);
         }
     }
-    for (size_t i = 0; i < inquiry.quantities->list.count; i++)
-        rivals.proven |= inquiry.rivals[i].is_part && inquiry.rivals[i].refuted;
+    for (size_t i = 0; i < inquiry.quantities->list.count; i++) {
+        const struct rival *rival = &inquiry.rivals[i];
+
+        rivals.proven |= rival->is_part && rival->refuted;
+        if (!rival->refuted && rival->tried && rival->near.found)
+            vec_push(arena, &rivals.blurred, rival->near.benchmark);
+    }
     rivals.doubt = doubt_about(arena, &inquiry, true);
     if (!rivals.doubt && rivals.proven)
         rivals.doubt = doubt_about(arena, &inquiry, false);
-    if (!rivals.doubt && rivals.proven)
-        rivals.doubt = doubt_about_impostors(arena, &inquiry);
+    if (rivals.doubt ? rivals.blurred.count : rivals.proven)
+        doubt_impostors(arena, &inquiry, &rivals);
     rivals.caveat = caveat_of(arena, &inquiry);
     arena_release(&scratch);
     return rivals;

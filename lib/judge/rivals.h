@@ -8,9 +8,10 @@
 #include "lib/judge/verdict.h"
 
 struct rivals {
-    bool proven;        /* the event was seen to count some part of its claim */
-    const char *doubt;  /* a rival that should have been refuted and was not, or NULL */
-    const char *caveat; /* those that nothing on this CPU can refute, or NULL */
+    bool proven;           /* the event was seen to count some part of its claim */
+    const char *doubt;     /* a rival that should have been refuted and was not, or NULL */
+    const char *caveat;    /* those that nothing on this CPU can refute, or NULL */
+    position_list blurred; /* the benchmarks on which longer quick runs may lift the doubt */
 };
 
 struct rivals rivals_examine(struct arena *arena, const struct survey *survey,

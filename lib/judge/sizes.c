@@ -123,15 +123,15 @@ static bool enlarge(const struct survey *survey, struct workload *workload)
 {
     u64 size = MIN(LARGER * workload->size, benchmark_size_operand(workload->benchmark).most);
     struct arena arena = {0};
-    struct workload larger =
-        slopes_plan(survey->scope.sampler, survey->arena, workload->benchmark, size, survey->method);
+    struct workload larger = slopes_plan(survey->scope.sampler, survey->arena, workload->benchmark,
+                                         size, survey->method);
     struct workload loaded = larger;
     bool good = scope_load(&survey->scope, &arena, &loaded);
 
     larger.expectation = workload->expectation;
     /* Where memory does not allow it, the usual size is better than none. */
     if (!loaded.skip.reason)
-*workload = larger;
+        *workload = larger;
     arena_release(&arena);
     return good;
 }

@@ -13,7 +13,7 @@ struct scope_run {
     struct validation *validation;
     struct agenda agenda; /* a copy, whose obstacles are this scope's own */
     struct survey survey;
-    row_list claimed, rows; /* the claims'; and those with all the others */
+    row_list claimed, rows;         /* the claims'; and those with all the others */
     VEC(struct subject *) distinct; /* the first name of each code and claim */
 };
 
@@ -107,7 +107,8 @@ static void add_rows(struct scope_run *run)
 }
 
 /* A failure that goes away on another counter is the counter's. */
-static void want_elsewhere(struct scope_run *run, struct findings *findings, u64 proven, row_list *rows)
+static void want_elsewhere(struct scope_run *run, struct findings *findings, u64 proven,
+                           row_list *rows)
 {
     const struct target *target = run->survey.scope.sampler->target;
     struct request request = findings->row->request;
@@ -144,6 +145,37 @@ static void want_other_ring(struct scope_run *run, struct findings *findings, ro
     findings->other_ring->cells[best->index] = CELL_DUE;
 }
 
+/* Judges each row that has changed. Returns those that longer quick runs may bring to a pass. */
+static row_list judge_rows(struct scope_run *run)
+{
+    const struct survey *survey = &run->survey;
+    row_list blurred = {0};
+
+    vec_for_each (subject, &run->distinct) {
+        struct findings *findings = (*subject)->findings;
+
+        if (findings->judged || findings->row->obstacle)
+            continue;
+        findings->judgement = judge_row(survey->arena, survey, findings->row);
+        findings->judged = !findings->judgement.blurred.count;
+        if (!findings->judged)
+            vec_push(survey->arena, &blurred, findings->row);
+    }
+    return blurred;
+}
+
+static bool settle(struct scope_run *run)
+{
+    row_list blurred = judge_rows(run);
+
+    if (!blurred.count)
+        return true;
+    if (!retake_for_rivals(&run->survey, &blurred))
+        return false;
+    judge_rows(run);
+    return true;
+}
+
 /* Measures what the first verdicts call for. */
 static bool follow_up(struct scope_run *run)
 {
@@ -152,11 +184,8 @@ static bool follow_up(struct scope_run *run)
     u64 proven = 0; /* counters on which some event has passed */
 
     vec_for_each (subject, &run->distinct) {
-        struct findings *findings = (*subject)->findings;
+        const struct findings *findings = (*subject)->findings;
 
-        findings->judged = !findings->row->obstacle;
-        if (findings->judged)
-            findings->judgement = judge_row(survey->arena, survey, findings->row);
         if (findings->judgement.verdict == VERDICT_PASS)
             proven |= BIT(row_counter(survey, findings->row));
     }
@@ -180,7 +209,7 @@ static bool follow_up(struct scope_run *run)
     if (elsewhere.count)
         say("Trying what failed on other counters.\n");
     return survey_run(survey, &unsettled, false) &&
-           (!survey->method.quick || retake_blurred(survey, &unsettled)) &&
+           (!survey->method.quick || retake_blurred(survey, &unsettled)) && settle(run) &&
            survey_run(survey, &elsewhere, false) && survey_run(survey, &other_ring, false);
 }
 
@@ -199,7 +228,7 @@ static bool measure(struct scope_run *run)
     return retake_blurred(survey, &run->claimed) &&
            (survey->scope.topology || survey->method.quick ||
             sizes_confirm(survey, &run->claimed, &run->rows)) &&
-           follow_up(run) && relations_follow_up(survey, &run->agenda.relations);
+           settle(run) && follow_up(run) && relations_follow_up(survey, &run->agenda.relations);
 }
 
 /* With an obstacle, all its subjects are skipped. */

@@ -117,6 +117,7 @@ static void conclude(struct arena *arena, const struct survey *survey, const str
     } else if (doubt) {
         judgement->verdict = VERDICT_INCONCLUSIVE;
         judgement->reason = doubt;
+        judgement->blurred = rivals.blurred;
     } else if (!rivals.proven) {
         judgement->verdict = VERDICT_SKIP;
         judgement->reason = why_unforced(arena, survey, essence(arena, survey, row));

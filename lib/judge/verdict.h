@@ -9,7 +9,8 @@ struct judgement {
     check_list checks;
     size_t tally[VERDICTS];
     enum verdict verdict;
-    const char *reason; /* NULL for a plain pass */
+    const char *reason;    /* NULL for a plain pass */
+    position_list blurred; /* the benchmarks on which longer quick runs may refute a rival */
 };
 
 /* The row's checks, each at face value. */

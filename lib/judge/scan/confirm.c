@@ -134,7 +134,8 @@ static bool judge(struct scan *scan, const candidate_list *candidates)
     vec_for_each (request, &requests)
         row_want_all(survey, survey_add_row(survey, &rows, *request));
     scan->sampler.seed = scan->order.seed;
-    bool good = survey_run(survey, &rows, true) && retake_blurred(survey, &rows);
+    bool good = survey_run(survey, &rows, true) && retake_blurred(survey, &rows) &&
+                (!survey->method.quick || retake_for_rivals(survey, &rows));
     scan->sampler.seed = search_seed;
 
     for (size_t i = 0; good && i < rows.count; i++) {

@@ -122,6 +122,14 @@ void executor_abort(struct executor *executor)
     executor->fault.kind = EXECUTOR_ABORTED;
 }
 
+bool executor_override(struct executor *executor, struct reg reg, u64 value)
+{
+    (void)reg;
+    (void)value;
+    executor->perf->error = EOPNOTSUPP;
+    return false;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is executor.h's */
 bool executor_preset(struct executor *executor, const struct reg_read *read, u64 *value)
 {

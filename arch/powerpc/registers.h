@@ -30,6 +30,7 @@ enum {
 #define MSR_ME  BIT(12)
 #define MSR_IR  BIT(5)
 #define MSR_DR  BIT(4)
+#define MSR_PMM BIT(2)
 #define MSR_RI  BIT(1)
 #define MSR_LE  BIT(0)
 

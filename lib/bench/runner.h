@@ -24,6 +24,7 @@ struct routine {
     size_t copies;  /* of the body */
     u64 loop_count; /* rounds of a loop around the copies, or 0 for no loop */
     bool user;      /* late init and the body run in user mode */
+    bool marked;    /* it runs with POWER's MSR[PMM] set; this needs no new build */
     bool one_time;  /* it has only the one-time init */
     struct window window;
 
@@ -90,6 +91,7 @@ struct runner {
     struct run_registers registers; /* at first a count of 0, and the middles of three areas */
     u64 readings[2];                /* before and after the last run */
     bool counter_may_wrap; /* a run took so long that a counter could have gone all the way round */
+    bool no_user_mode;     /* the machine cannot give routines one */
     struct section sections[SECTIONS];
     size_t span; /* of those, with their gaps */
     struct port *port;

@@ -93,6 +93,7 @@ struct demand;
 struct pass;
 struct program;
 struct saved_regs;
+struct control_set;
 
 /* What selftest runs on a counter. */
 struct test_event {
@@ -142,6 +143,9 @@ struct backend {
 
     /* Adds all the controls, then the counters that are not held. It may be NULL. */
     void (*list_registers)(const struct pmu *pmu, struct saved_regs *saved);
+
+    /* What selftest tries beyond the gate and the rings, on general counters. It may be NULL. */
+    void (*list_controls)(struct arena *arena, const struct pmu *pmu, struct control_set *set);
 
     const char *(*counter_name)(struct arena *arena, unsigned counter);
     struct test_event (*test_event)(unsigned counter);

@@ -280,6 +280,18 @@ void executor_abort(struct executor *executor)
     fail(executor, (struct executor_fault){.kind = EXECUTOR_ABORTED});
 }
 
+bool executor_override(struct executor *executor, struct reg reg, u64 value)
+{
+    for (size_t i = 0; i < executor->gate.start_count; i++) {
+        if (executor->gate.start[i].address == reg.address) {
+            executor->gate_writes[PHASE_START][i].value = value;
+            return true;
+        }
+    }
+    store(executor, (struct reg_write){"a control", reg, .value = value});
+    return false;
+}
+
 bool executor_preset(struct executor *executor, const struct reg_read *read, u64 *value)
 {
     struct reg_write write = {"a counter", read->preset,

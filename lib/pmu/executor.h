@@ -70,6 +70,12 @@ bool executor_stop(struct executor *executor);
 /* In place of stopping, when the run did not return. It leaves nothing to report. */
 void executor_abort(struct executor *executor);
 
+/*
+ * From now on, runs count with this value in a register that the program writes. It is not read
+ * back. Returns whether the register is the gate, whose routines must then be built again.
+ */
+bool executor_override(struct executor *executor, struct reg reg, u64 value);
+
 /* Loads a counter with `*value`, and leaves there what it then reads. */
 bool executor_preset(struct executor *executor, const struct reg_read *read, u64 *value);
 

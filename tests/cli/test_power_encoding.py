@@ -218,7 +218,7 @@ def test_one_write_each_way_gates_the_counters():
 
 
 def test_rings_freeze_each_counter_apart():
-    assert registers("power9", "r100f8:k,r200fa:u,r300fc")[MMCR2] == 1 << 62 | 1 << 54 | 1 << 48
+    assert registers("power9", "r100f8:k,r200fa:u,r300fc")[MMCR2] == 3 << 61 | 1 << 54 | 1 << 48
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -1,41 +1,24 @@
 #include "arch/powerpc/pmu/power.h"
 
 #include "arch/powerpc/pmu/power_code.h"
+#include "arch/powerpc/pmu/power_controls.h"
+#include "arch/powerpc/pmu/power_registers.h"
 #include "lib/base/format.h"
 #include "lib/hw/saved.h"
 #include "lib/pmu/pass.h"
 
-#define SPR_DSCR       17
-#define SPR_CTRL_READ  136
-#define SPR_CTRL_WRITE 152
-#define SPR_MMCR3      754
-#define SPR_SIER       784
-#define SPR_PMC1       787
-#define SPR_MMCR0      795
-#define SPR_SIAR       796
-#define SPR_SDAR       797
-
-#define CTRL_RUN BIT(0)
+#define SPR_DSCR  17
+#define SPR_MMCR3 754
+#define SPR_SIER  784
+#define SPR_PMC1  787
+#define SPR_SIAR  796
+#define SPR_SDAR  797
 
 /* The default depth of data streams. Code is fetched ahead whatever it is. */
 #define DSCR_DPFD BITS(2, 0)
 #define DPFD_NONE 1
 
-#define MMCR0_FC      BIT(31)
-#define MMCR0_FCS     BIT(30)
-#define MMCR0_FCP     BIT(29)
-#define MMCR0_PMCCEXT BIT(9)
-#define MMCR0_C56RUN  BIT(8)
-#define MMCR0_FC14    BIT(5)
-#define MMCR0_FC56    BIT(4)
-#define MMCR0_FCHV    BIT(0)
 #define MMCR0_FREEZES (MMCR0_FC | MMCR0_FCS | MMCR0_FCP | MMCR0_FC14 | MMCR0_FC56 | MMCR0_FCHV)
-
-/* PMC1's freeze bits for supervisor, problem and hypervisor state. */
-#define MMCR2_FC1S   BIT(63)
-#define MMCR2_FC1P   BIT(62)
-#define MMCR2_FC1H   BIT(57)
-#define MMCR2_STRIDE 9
 
 #define MMCRA_BHRB_DISABLE  BIT(37)
 #define SDAR_ON_TLB_MISS    1
@@ -103,11 +86,15 @@ static const char *counter_name(struct arena *arena, unsigned counter)
     return format(arena, "PMC%u", counter + 1);
 }
 
-/* The kit's own state, whether supervisor or hypervisor, is the kernel's ring. */
-static u64 ring_freezes(enum rings rings, unsigned counter)
+/*
+ * The kit's own state, whether supervisor or hypervisor, is the kernel's ring. Problem state keeps
+ * its MSR[HV], and has a freeze bit for each value of that.
+ */
+static u64 ring_freezes(const struct pmu *pmu, enum rings rings, unsigned counter)
 {
+    u64 problem = MMCR2_FC1P0 | (pmu_has(pmu, POWER_HYPERVISOR) ? MMCR2_FC1P1 : 0);
     u64 freezes =
-        (rings & RING_USER ? 0 : MMCR2_FC1P) | (rings & RING_KERNEL ? 0 : MMCR2_FC1S | MMCR2_FC1H);
+        (rings & RING_USER ? 0 : problem) | (rings & RING_KERNEL ? 0 : MMCR2_FC1S | MMCR2_FC1H);
 
     return freezes >> (MMCR2_STRIDE * counter);
 }
@@ -117,7 +104,7 @@ static void gather(const struct pmu *pmu, const struct slot *slot, struct contro
     const struct variant *variant = slot->variant;
 
     controls->counters |= BIT(slot->counter);
-    controls->mmcr2 |= ring_freezes(slot->demand->request->rings, slot->counter);
+    controls->mmcr2 |= ring_freezes(pmu, slot->demand->request->rings, slot->counter);
     if (slot->counter <= PMC4) {
         controls->mmcr1 |= power_mmcr1_fields(pmu, variant->config, slot->counter);
         controls->mmcr3 |= power_mmcr3_fields(pmu, variant->config, slot->counter);
@@ -235,6 +222,7 @@ const struct backend power_backend = {
     .constrain = power_constrain,
     .encode = encode,
     .list_registers = list_registers,
+    .list_controls = power_list_controls,
     .counter_name = counter_name,
     .test_event = test_event,
 };

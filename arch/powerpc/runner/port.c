@@ -71,6 +71,7 @@ const char *port_open(struct runner *runner)
     }
     /* With no MMU to use, the kit's own benchmarks still run, in real mode. */
     if (mmu_obstacle()) {
+        runner->no_user_mode = true;
         for (enum section_id id = 0; id < SECTIONS; id++)
             sections[id].address = (uintptr_t)sections[id].memory;
         return NULL;
@@ -195,7 +196,8 @@ struct stop port_run(struct runner *runner, const struct routine *routine,
     bool hide_kit = runner->guarded && runner->region;
     u64 msr = ppc_mfmsr(), may_wrap = deadline_in(NO_WRAP_MS);
     struct routine_call call = {
-        .msr = msr | (mmu_obstacle() ? 0 : MSR_TRANSLATION) | (runner->guarded ? MSR_EE : 0),
+        .msr = msr | (mmu_obstacle() ? 0 : MSR_TRANSLATION) | (runner->guarded ? MSR_EE : 0) |
+               (routine->marked ? MSR_PMM : 0),
         .ticks = ticks_in(runner->timeout_ms),
         .registers = *registers,
     };

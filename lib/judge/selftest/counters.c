@@ -15,16 +15,16 @@
 /* The way in and out is mispredicted and refetched, which is what such a counter counts. */
 #define RESTING_LEAK PERCENT(50)
 
-static const struct view counter_view = {
-    "counter",
-    "{name<16} {counts<7} {agrees<7} {freezes<7} {rings<7} {width<7} {wraps}",
-    .table = true,
-};
+#define COLUMNS "{name<16} {counts<7} {agrees<7} {freezes<7} {rings<7} {width<7} {wraps<7}"
+
+static const struct view counter_view = {"counter", COLUMNS, .table = true};
+static const struct view controlled_view = {"counter", COLUMNS " {controls}", .table = true};
 static const struct view check_view = {"check", .layout = "  {verdict}: {event}: {reason}"};
 
 static const char *const test_names[COUNTER_TESTS] = {
-    [TEST_COUNTS] = "counts", [TEST_AGREES] = "agrees", [TEST_FREEZES] = "freezes",
-    [TEST_RINGS] = "rings",   [TEST_WIDTH] = "width",   [TEST_WRAPS] = "wraps",
+    [TEST_COUNTS] = "counts",     [TEST_AGREES] = "agrees", [TEST_FREEZES] = "freezes",
+    [TEST_RINGS] = "rings",       [TEST_WIDTH] = "width",   [TEST_WRAPS] = "wraps",
+    [TEST_CONTROLS] = "controls",
 };
 
 /* A slope for each request, or NULL if an error was reported. */
@@ -76,6 +76,9 @@ static struct check judge_counting(struct selftest *test, const struct counter_r
     if (slope->value > 0)
         return (struct check){VERDICT_PASS, "it advances", slope,
                               .bounds = bounds_of((struct range){slope->value, slope->value})};
+    if (slope->quick_length && !slope->straight)
+        return (struct check){VERDICT_INCONCLUSIVE,
+                              .reason = "it is too unsteady for the quick method"};
     return (struct check){VERDICT_FAIL, format(test->arena, "it is dead: it never moves %s", when),
                           slope, .bounds = bounds_of((struct range){RATE_ONE, RATE_ONE})};
 }
@@ -190,6 +193,8 @@ static bool test_alone(struct selftest *test, struct counter_report *report)
     if (counter_is_sound(report) && report->event.ignores_rings)
         report->checks[TEST_RINGS].reason =
             "the only event that the test loop gives it counts in every ring";
+    else if (counter_is_sound(report) && test->loop->runner->no_user_mode)
+        report->checks[TEST_RINGS].reason = "no code can run in user mode here";
     else if (counter_is_sound(report) && !test_rings(test, report))
         return false;
     return test_registers(test, report);
@@ -199,23 +204,25 @@ static void report_counter(struct selftest *test, const struct counter_report *r
 {
     const struct target *target = test->sampler->target;
     const char *name = target->pmu.backend->counter_name(test->arena, report->counter);
+    bool controlled = target->pmu.backend->list_controls;
     const struct field fields[] = {TEXT("name", name), NUMBER("counter", report->counter),
                                    NUMBER("cpu", target->cpu.index)};
 
     selftest_report(test, &(struct tested){{name, name, report->event.code, target->cpu.index,
                                             COUNTER_GIVEN, .counter = report->counter},
-                                           &counter_view,
+                                           controlled ? &controlled_view : &counter_view,
                                            &check_view,
                                            fields,
                                            ARRAY_SIZE(fields),
                                            test_names,
                                            report->checks,
-                                           COUNTER_TESTS});
+                                           controlled ? COUNTER_TESTS : TEST_CONTROLS});
 }
 
 bool selftest_core(struct selftest *test)
 {
     const struct target *target = test->sampler->target;
+    const struct control_findings *controls = NULL;
     report_list reports = {0};
 
     test->loop =
@@ -235,9 +242,12 @@ bool selftest_core(struct selftest *test)
             !test_twin_agreement(test, &reports, report))
             return false;
     }
-    if (!test_instruction_agreement(test, &reports))
+    if (!test_instruction_agreement(test, &reports) ||
+        (target->pmu.backend->list_controls && !(controls = test_controls(test, &reports))))
         return false;
     vec_for_each (report, &reports)
         report_counter(test, report);
+    if (controls)
+        report_controls(controls);
     return test_overhead(test, &reports);
 }

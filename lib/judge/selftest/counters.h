@@ -10,6 +10,7 @@ enum counter_test {
     TEST_RINGS,
     TEST_WIDTH,
     TEST_WRAPS,
+    TEST_CONTROLS, /* only where the back-end lists some */
     COUNTER_TESTS,
 };
 
@@ -26,6 +27,17 @@ static inline bool counter_is_sound(const struct counter_report *report)
 {
     return report->checks[TEST_COUNTS].verdict == VERDICT_PASS;
 }
+
+/* A trial of the test loop, with the requests encoded into `program`. NULL if an error was
+ * reported. */
+struct trial *selftest_trial(struct selftest *test, const request_list *requests,
+                             struct program *program);
+
+/* Tries the back-end's controls on the sound counters. NULL if an error was reported. */
+const struct control_findings *test_controls(struct selftest *test, report_list *reports);
+
+/* Emits the same findings control by control. */
+void report_controls(const struct control_findings *findings);
 
 /* The tests that load and read registers, as opposed to measuring slopes. */
 bool test_registers(struct selftest *test, struct counter_report *report);

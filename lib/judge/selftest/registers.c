@@ -4,7 +4,6 @@
 #include "lib/judge/selftest/counters.h"
 #include "lib/measure/trial.h"
 
-#define ITERATIONS     512
 #define RUN_UP         8 /* how far below a carry the counter starts; any test event gains more */
 #define LOWEST_CARRY   16
 #define OVERHEAD_TRIES 16
@@ -15,6 +14,7 @@ static const struct view overhead_view = {
 
 struct register_test {
     struct workload *loop;
+    size_t iterations;
     struct program program;
     struct trial *trial;
     struct routine routine;
@@ -26,20 +26,27 @@ struct register_test {
     u64 overhead;
 };
 
+struct trial *selftest_trial(struct selftest *test, const request_list *requests,
+                             struct program *program)
+{
+    const struct target *target = test->sampler->target;
+    struct plan plan = {test->arena, target, .requests = requests};
+
+    if (!plan_build(&plan))
+        return NULL;
+    program->arena = test->arena;
+    plan_encode(plan.parts.at, 0, program);
+    return trial_new(target, program, test->loop->runner, test->loop->cpu);
+}
+
 /* Runs `work` with the requests programmed. */
 static bool run_test(struct selftest *test, request_list requests, void (*work)(void *),
                      struct register_test *state)
 {
-    const struct target *target = test->sampler->target;
-    struct plan plan = {test->arena, target, .requests = &requests};
-
-    if (!plan_build(&plan))
-        return false;
     state->loop = test->loop;
-    state->program.arena = test->arena;
-    plan_encode(plan.parts.at, 0, &state->program);
-    state->trial = trial_new(target, &state->program, test->loop->runner, test->loop->cpu);
-    return trial_job(state->trial, work, state);
+    state->iterations = sampler_method(test->sampler).iterations;
+    state->trial = selftest_trial(test, &requests, &state->program);
+    return state->trial && trial_job(state->trial, work, state);
 }
 
 static void build(struct register_test *state, size_t copies, bool gated)
@@ -50,7 +57,7 @@ static void build(struct register_test *state, size_t copies, bool gated)
 
 static bool run_loop(struct register_test *state, __typeof__(trial_run) *run)
 {
-    workload_prepare(state->loop, ITERATIONS);
+    workload_prepare(state->loop, state->iterations);
     return run(state->trial, &state->routine, &state->loop->registers);
 }
 

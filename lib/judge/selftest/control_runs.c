@@ -1,0 +1,249 @@
+/*
+ * Runs the test loop under each setting of the controls, in each state. There are hundreds of
+ * those, so each gets one short run, which is compared with a yardstick and not made into a slope.
+ */
+#include "lib/judge/selftest/controls.h"
+#include "lib/measure/trial.h"
+
+/* An interrupt only ever adds to a count, so the least of a few runs is the one to trust. */
+#define TRIES 3
+
+/* The loop must outweigh the way into its state and out again, which is made in other states. */
+#define OUTWEIGH         4
+#define LEAST_ITERATIONS 16
+#define MOST_ITERATIONS  16384
+
+#define RUN_UP 8 /* how far below its top bit an overflowing counter starts */
+
+/* For one ring. Its arrays follow the program's reads. */
+struct yardstick {
+    size_t iterations;
+    u64 overhead[FIXED_BASE]; /* the gain of one iteration with the way in and out */
+    u64 signal[FIXED_BASE];   /* what all the further iterations add */
+    u64 counters;             /* those whose signal does outweigh their overhead */
+};
+
+struct control_job {
+    const struct control_set *set;
+    struct behaviours *seen;
+    struct workload *loop;
+    unsigned states; /* to try */
+    u64 exact;       /* counters of instructions */
+    u64 sound;       /* counters that are in use, with their full width */
+
+    struct program program;
+    struct trial *trial;
+    struct routine routine;
+    u64 values[CONTROL_REGISTERS]; /* that are in force */
+    bool built;                    /* the routine, for them */
+    u64 moving;
+    struct yardstick yardsticks[2]; /* by THREAD_USER */
+};
+
+static void apply(struct control_job *job, const struct control_setting *setting)
+{
+    for (size_t i = 0; i < CONTROL_REGISTERS; i++) {
+        if (job->values[i] != setting->values[i] &&
+            executor_override(&job->trial->executor, job->set->registers[i], setting->values[i]))
+            job->built = false;
+        job->values[i] = setting->values[i];
+    }
+}
+
+/* Lowers each of `least` to this run's gain. */
+static bool run(struct control_job *job, unsigned state, size_t iterations, u64 *least)
+{
+    bool user = state & THREAD_USER;
+
+    if (!job->built || job->routine.user != user) {
+        job->routine = (struct routine){&job->loop->benchmark->snippet, 1, .user = user};
+        trial_build(job->trial, 0, &job->routine, true);
+        job->built = true;
+    }
+    job->routine.marked = state & THREAD_MARKED;
+    workload_prepare(job->loop, iterations);
+    if (!trial_run(job->trial, &job->routine, &job->loop->registers))
+        return false;
+    for (size_t i = 0; i < job->program.reads.count; i++)
+        least[i] = MIN(least[i], job->trial->executor.counts[i]);
+    return true;
+}
+
+static void forget(const struct control_job *job, u64 *least)
+{
+    for (size_t i = 0; i < job->program.reads.count; i++)
+        least[i] = ~0ULL;
+}
+
+static bool run_thrice(struct control_job *job, unsigned state, size_t iterations, u64 *least)
+{
+    forget(job, least);
+    for (unsigned i = 0; i < TRIES; i++) {
+        if (!run(job, state, iterations, least))
+            return false;
+    }
+    return true;
+}
+
+/* The signal is measured in the kernel's ring, where the counters have been seen to count. */
+static bool calibrate(struct control_job *job, unsigned ring, size_t iterations)
+{
+    struct yardstick *stick = &job->yardsticks[ring];
+    const u64 *shortest = job->yardsticks[0].overhead;
+
+    if (!run_thrice(job, ring, 1, stick->overhead))
+        return false;
+    do {
+        stick->iterations = iterations + 1;
+        stick->counters = 0;
+        if (!run_thrice(job, 0, stick->iterations, stick->signal))
+            return false;
+        for (size_t i = 0; i < job->program.reads.count; i++) {
+            u64 counter = BIT(job->program.reads.at[i].counter);
+
+            job->moving |= stick->signal[i] ? counter : 0;
+            stick->signal[i] -= MIN(stick->signal[i], shortest[i]);
+            if (stick->signal[i] && stick->signal[i] >= OUTWEIGH * stick->overhead[i])
+                stick->counters |= counter;
+        }
+        iterations *= 2;
+    } while (stick->counters != job->moving && iterations <= MOST_ITERATIONS);
+    return true;
+}
+
+static void load_overflowing(struct control_job *job, const struct control_setting *setting,
+                             bool near_top)
+{
+    vec_for_each (read, &job->program.reads) {
+        if (setting->overflowing & BIT(read->counter))
+            executor_preset(&job->trial->executor, read,
+                            &(u64){near_top ? BIT(read->bits - 1) - RUN_UP : 0});
+    }
+}
+
+/* Notes what the gains show. Returns whether some counter moved that must not. */
+static bool note_gains(struct control_job *job, size_t index, unsigned state,
+                       const struct yardstick *stick, const u64 *gains)
+{
+    const struct control_setting *setting = &job->set->settings.at[index];
+    bool stray = false;
+
+    for (size_t i = 0; i < job->program.reads.count; i++) {
+        unsigned counter = job->program.reads.at[i].counter;
+        struct behaviour *behaviour = &job->seen[index].of[counter];
+        /* Only instructions take no longer one time than another, and an overflow acts late. */
+        bool exact = (job->exact & BIT(counter)) && !setting->overflowing;
+        u64 most_if_frozen = exact ? stick->overhead[i] : stick->signal[i] / 2;
+        u64 least_if_running = exact ? stick->signal[i] : stick->overhead[i] * 3 / 2 + 1;
+
+        if (!(stick->counters & BIT(counter)))
+            continue;
+        behaviour->tried |= (uint8_t)BIT(state);
+        behaviour->moved &= (uint8_t)~BIT(state);
+        if (gains[i] > most_if_frozen)
+            behaviour->moved |= (uint8_t)BIT(state);
+        if (gains[i] < least_if_running)
+            behaviour->stalled |= (uint8_t)BIT(state);
+        stray |= (behaviour->moved & BIT(state)) &&
+                 (control_duty(job->set, job->seen, index, counter).frozen & BIT(state));
+    }
+    return stray;
+}
+
+static bool try_setting(struct control_job *job, size_t index, unsigned state)
+{
+    const struct control_setting *setting = &job->set->settings.at[index];
+    /* The longer yardstick leaves an overflow the more time. */
+    bool longer = (state & THREAD_USER) || (setting->overflowing && (job->states & WHEN_USER));
+    const struct yardstick *stick = &job->yardsticks[longer];
+    u64 gains[FIXED_BASE];
+    unsigned tries = 0;
+
+    forget(job, gains);
+    do {
+        load_overflowing(job, setting, true);
+        if (!run(job, state, stick->iterations, gains))
+            return false;
+    } while (note_gains(job, index, state, stick, gains) && ++tries < TRIES);
+    load_overflowing(job, setting, false);
+    return true;
+}
+
+/* The order is the one that builds the fewest routines. */
+static bool try_ring(struct control_job *job, unsigned ring)
+{
+    unsigned states = job->states & (ring ? WHEN_USER : WHEN_KERNEL), latched = THREAD_STATES;
+
+    for (size_t i = 0; states && i < job->set->settings.count; i++) {
+        const struct control_setting *setting = &job->set->settings.at[i];
+
+        if ((setting->needs & ~job->sound) || (setting->overflowing & ~job->moving))
+            continue;
+        apply(job, setting);
+        for_each_bit (state, states) {
+            if (latched != (state & THREAD_IDLE))
+                executor_override(&job->trial->executor, job->set->run_latch,
+                                  !(state & THREAD_IDLE));
+            latched = state & THREAD_IDLE;
+            if (!try_setting(job, i, (unsigned)state))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void work(void *argument)
+{
+    struct control_job *job = argument;
+    const struct control_setting *plain = job->set->settings.at;
+
+    for (size_t i = 0; i < CONTROL_REGISTERS; i++)
+        job->values[i] = ~plain->values[i];
+    apply(job, plain);
+    if (calibrate(job, 0, LEAST_ITERATIONS) &&
+        (!(job->states & WHEN_USER) ||
+         calibrate(job, THREAD_USER, job->yardsticks[0].iterations - 1)) &&
+        try_ring(job, 0))
+        try_ring(job, THREAD_USER);
+}
+
+static bool try_states(struct selftest *test, const report_list *reports,
+                       const struct control_set *set, struct behaviours *seen, unsigned states)
+{
+    struct control_job *job = ARENA_NEW(test->arena, struct control_job, 1);
+    request_list requests = {0};
+
+    *job = (struct control_job){set, seen, test->loop, .states = states};
+    vec_for_each (report, reports) {
+        struct request request = report->request;
+        u64 substitute = states & WHEN_IDLE ? set->idle_events[report->counter] : 0;
+
+        if (!counter_is_sound(report))
+            continue;
+        if (substitute)
+            request.event.config = substitute;
+        else if (report->event.instructions)
+            job->exact |= BIT(report->counter);
+        if (report->checks[TEST_WIDTH].verdict == VERDICT_PASS)
+            job->sound |= BIT(report->counter);
+        vec_push(test->arena, &requests, request);
+    }
+    if (!requests.count)
+        return true;
+    job->trial = selftest_trial(test, &requests, &job->program);
+    return job->trial && trial_job(job->trial, work, job);
+}
+
+bool controls_try(struct selftest *test, const report_list *reports, const struct control_set *set,
+                  struct behaviours *seen)
+{
+    unsigned states = test->loop->runner->no_user_mode ? WHEN_KERNEL : ALWAYS;
+    bool substitutes = false;
+
+    vec_for_each (report, reports)
+        substitutes |= set->idle_events[report->counter] != 0;
+    if (!substitutes)
+        return try_states(test, reports, set, seen, states);
+    return try_states(test, reports, set, seen, states & ~WHEN_IDLE) &&
+           try_states(test, reports, set, seen, states & WHEN_IDLE);
+}

@@ -37,8 +37,8 @@ struct control_setting {
 
     /* Out of the controls' reach: free to count or not, but alike in all settings that say so. */
     u64 detached;
-    u64 overflowing; /* the counter, if any, that starts just short of setting its top bit */
-    u64 needs;       /* counters whose values decide the outcome, and so must be in use and sound */
+    u64 negative; /* counters that start with their top bit set */
+    u64 needs;    /* counters whose values decide the outcome, and so must be in use and sound */
 };
 
 struct control_set {

@@ -47,6 +47,9 @@ struct fake_msr *fake_msr(u64 address);
 /* What the runner of fake_port.c calls in place of a routine, between the gate's writes. */
 extern void (*fake_routine)(const struct run_registers *registers);
 
+/* The routine that it stands for. */
+extern const struct routine *fake_running;
+
 static inline struct bytes bytes_of(const char *text)
 {
     return (struct bytes){(const uint8_t *)text, strlen(text)};

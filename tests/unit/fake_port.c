@@ -2,6 +2,8 @@
 #include "lib/bench/port.h"
 #include "tests/unit/fake.h"
 
+const struct routine *fake_running;
+
 const char *runner_obstacle(bool guarded)
 {
     (void)guarded;
@@ -52,6 +54,7 @@ struct stop port_run(struct runner *runner, const struct routine *routine,
     (void)runner;
     for (size_t i = 0; i < gate->start_count; i++)
         arch_write(msr(gate->start[i].address), gate->start[i].value);
+    fake_running = routine;
     if (fake_routine)
         fake_routine(registers);
     for (size_t i = 0; routine->reads_gate && i < gate->start_count; i++)

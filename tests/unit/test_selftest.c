@@ -21,8 +21,11 @@ __typeof__(slopes_measure) __wrap_slopes_measure;
 struct workload *__wrap_slopes_load_own(const struct sampler *sampler, struct arena *memory,
                                         const char *name, struct method method)
 {
+    struct workload *workload = ARENA_NEW(memory, struct workload, 1);
+
     (void)sampler, (void)name, (void)method;
-    return ARENA_NEW(memory, struct workload, 1);
+    workload->runner = ARENA_NEW(memory, struct runner, 1);
+    return workload;
 }
 
 bool __wrap_plan_build(struct plan *plan)
@@ -56,6 +59,17 @@ bool test_overhead(struct selftest *test, const report_list *reports)
 {
     (void)test, (void)reports;
     return true;
+}
+
+const struct control_findings *test_controls(struct selftest *test, report_list *reports)
+{
+    (void)test, (void)reports;
+    return NULL;
+}
+
+void report_controls(const struct control_findings *findings)
+{
+    (void)findings;
 }
 
 void selftest_report(struct selftest *test, const struct tested *tested)

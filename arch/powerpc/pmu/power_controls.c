@@ -59,14 +59,14 @@ static const struct control_setting mmcr0_settings[] = {
 
     /* None of these raises an interrupt, since MMCR0[PMAE] stays 0. */
     {"TRIGGER", "MMCR0[TRIGGER]", {PLAIN | MMCR0_TRIGGER}, PMC2_6, BOTH(ALWAYS), .needs = BIT(0)},
-    {"TRIGGER", "MMCR0[TRIGGER], as PMC1 turns negative,", {PLAIN | MMCR0_TRIGGER},
-     .overflowing = BIT(0), .needs = BIT(0)},
-    {"FCECE", "MMCR0[PMC1CE] without FCECE, as PMC1 turns negative,", {PLAIN | MMCR0_PMC1CE},
-     .overflowing = BIT(0), .needs = BIT(0)},
-    {"FCECE", "MMCR0[FCECE,PMCjCE], as PMC1 turns negative,", {CONDITION(MMCR0_PMCJCE)},
-     .overflowing = BIT(0), .needs = EVERY},
-    {"FCECE", "MMCR0[FCECE,PMC1CE], as PMC2 turns negative,", {CONDITION(MMCR0_PMC1CE)},
-     .overflowing = BIT(1), .needs = BITS(1, 0)},
+    {"TRIGGER", "MMCR0[TRIGGER] with PMC1 negative", {PLAIN | MMCR0_TRIGGER},
+     .negative = BIT(0), .needs = BIT(0)},
+    {"FCECE", "MMCR0[PMC1CE] alone with PMC1 negative", {PLAIN | MMCR0_PMC1CE},
+     .negative = BIT(0), .needs = BIT(0)},
+    {"FCECE", "MMCR0[FCECE,PMCjCE] with PMC1 negative", {CONDITION(MMCR0_PMCJCE)},
+     .negative = BIT(0), .needs = EVERY},
+    {"FCECE", "MMCR0[FCECE,PMC1CE] with PMC2 negative", {CONDITION(MMCR0_PMC1CE)},
+     .negative = BIT(1), .needs = BITS(1, 0)},
 };
 
 /* `name` follows the counter's number. */
@@ -99,16 +99,15 @@ static void add(struct arena *arena, const struct pmu *pmu, struct control_set *
     vec_push(arena, &set->settings, setting);
 }
 
-static struct control_setting freeze_on_overflow(struct arena *arena, unsigned counter)
+static struct control_setting freeze_if_negative(struct arena *arena, unsigned counter)
 {
     return (struct control_setting){
         "FCECE",
-        format(arena, "MMCR0[FCECE,PMC%sCE], as PMC%u turns negative,", counter ? "j" : "1",
-               counter + 1),
+        format(arena, "MMCR0[FCECE,PMC%sCE] with PMC%u negative", counter ? "j" : "1", counter + 1),
         {CONDITION(counter ? MMCR0_PMCJCE : MMCR0_PMC1CE)},
         EVERY,
         BOTH(ALWAYS),
-        .overflowing = BIT(counter),
+        .negative = BIT(counter),
         .needs = counter ? PMC2_6 : BIT(0),
     };
 }
@@ -139,7 +138,7 @@ void power_list_controls(struct arena *arena, const struct pmu *pmu, struct cont
     for (size_t i = 0; i < ARRAY_SIZE(mmcr0_settings); i++)
         add(arena, pmu, set, mmcr0_settings[i]);
     for_each_bit (counter, pmu->counters)
-        add(arena, pmu, set, freeze_on_overflow(arena, (unsigned)counter));
+        add(arena, pmu, set, freeze_if_negative(arena, (unsigned)counter));
     for (size_t i = 0; i < ARRAY_SIZE(mmcr2_fields); i++) {
         for_each_bit (counter, pmu->counters)
             add(arena, pmu, set, freeze_one(arena, &mmcr2_fields[i], (unsigned)counter));

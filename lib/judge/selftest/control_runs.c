@@ -13,8 +13,6 @@
 #define LEAST_ITERATIONS 16
 #define MOST_ITERATIONS  16384
 
-#define RUN_UP 8 /* how far below its top bit an overflowing counter starts */
-
 /* For one ring. Its arrays follow the program's reads. */
 struct yardstick {
     size_t iterations;
@@ -34,9 +32,8 @@ struct control_job {
     struct program program;
     struct trial *trial;
     struct routine routine;
-    u64 values[CONTROL_REGISTERS]; /* that are in force */
-    bool built;                    /* the routine, for them */
-    u64 moving;
+    u64 values[CONTROL_REGISTERS];  /* that are in force */
+    bool built;                     /* the routine, for them */
     struct yardstick yardsticks[2]; /* by THREAD_USER */
 };
 
@@ -90,6 +87,7 @@ static bool calibrate(struct control_job *job, unsigned ring, size_t iterations)
 {
     struct yardstick *stick = &job->yardsticks[ring];
     const u64 *shortest = job->yardsticks[0].overhead;
+    u64 moving = 0;
 
     if (!run_thrice(job, ring, 1, stick->overhead))
         return false;
@@ -101,23 +99,23 @@ static bool calibrate(struct control_job *job, unsigned ring, size_t iterations)
         for (size_t i = 0; i < job->program.reads.count; i++) {
             u64 counter = BIT(job->program.reads.at[i].counter);
 
-            job->moving |= stick->signal[i] ? counter : 0;
+            moving |= stick->signal[i] ? counter : 0;
             stick->signal[i] -= MIN(stick->signal[i], shortest[i]);
             if (stick->signal[i] && stick->signal[i] >= OUTWEIGH * stick->overhead[i])
                 stick->counters |= counter;
         }
         iterations *= 2;
-    } while (stick->counters != job->moving && iterations <= MOST_ITERATIONS);
+    } while (stick->counters != moving && iterations <= MOST_ITERATIONS);
     return true;
 }
 
-static void load_overflowing(struct control_job *job, const struct control_setting *setting,
-                             bool near_top)
+static void load_negative(struct control_job *job, const struct control_setting *setting,
+                          bool negative)
 {
     vec_for_each (read, &job->program.reads) {
-        if (setting->overflowing & BIT(read->counter))
+        if (setting->negative & BIT(read->counter))
             executor_preset(&job->trial->executor, read,
-                            &(u64){near_top ? BIT(read->bits - 1) - RUN_UP : 0});
+                            &(u64){negative ? BIT(read->bits - 1) : 0});
     }
 }
 
@@ -131,8 +129,8 @@ static bool note_gains(struct control_job *job, size_t index, unsigned state,
     for (size_t i = 0; i < job->program.reads.count; i++) {
         unsigned counter = job->program.reads.at[i].counter;
         struct behaviour *behaviour = &job->seen[index].of[counter];
-        /* Only instructions take no longer one time than another, and an overflow acts late. */
-        bool exact = (job->exact & BIT(counter)) && !setting->overflowing;
+        /* Only instructions repeat exactly, and a negative counter may take time to act. */
+        bool exact = (job->exact & BIT(counter)) && !setting->negative;
         u64 most_if_frozen = exact ? stick->overhead[i] : stick->signal[i] / 2;
         u64 least_if_running = exact ? stick->signal[i] : stick->overhead[i] * 3 / 2 + 1;
 
@@ -153,19 +151,17 @@ static bool note_gains(struct control_job *job, size_t index, unsigned state,
 static bool try_setting(struct control_job *job, size_t index, unsigned state)
 {
     const struct control_setting *setting = &job->set->settings.at[index];
-    /* The longer yardstick leaves an overflow the more time. */
-    bool longer = (state & THREAD_USER) || (setting->overflowing && (job->states & WHEN_USER));
+    /* The longer yardstick leaves a negative counter more time to act. */
+    bool longer = (state & THREAD_USER) || (setting->negative && (job->states & WHEN_USER));
     const struct yardstick *stick = &job->yardsticks[longer];
     u64 gains[FIXED_BASE];
     unsigned tries = 0;
 
     forget(job, gains);
     do {
-        load_overflowing(job, setting, true);
         if (!run(job, state, stick->iterations, gains))
             return false;
     } while (note_gains(job, index, state, stick, gains) && ++tries < TRIES);
-    load_overflowing(job, setting, false);
     return true;
 }
 
@@ -177,9 +173,10 @@ static bool try_ring(struct control_job *job, unsigned ring)
     for (size_t i = 0; states && i < job->set->settings.count; i++) {
         const struct control_setting *setting = &job->set->settings.at[i];
 
-        if ((setting->needs & ~job->sound) || (setting->overflowing & ~job->moving))
+        if (setting->needs & ~job->sound)
             continue;
         apply(job, setting);
+        load_negative(job, setting, true);
         for_each_bit (state, states) {
             if (latched != (state & THREAD_IDLE))
                 executor_override(&job->trial->executor, job->set->run_latch,
@@ -188,6 +185,7 @@ static bool try_ring(struct control_job *job, unsigned ring)
             if (!try_setting(job, i, (unsigned)state))
                 return false;
         }
+        load_negative(job, setting, false);
     }
     return true;
 }

@@ -20,8 +20,8 @@ enum mistake {
 /* In rising order of precedence, where the settings of one control differ. */
 enum outcome {
     OUTCOME_INERT, /* it has no state here to freeze a counter in, and it froze none */
-    OUTCOME_SKIPPED,
     OUTCOME_PASSED,
+    OUTCOME_SKIPPED,
     OUTCOME_FAILED,
     OUTCOMES,
 };

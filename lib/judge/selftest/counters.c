@@ -206,7 +206,8 @@ static void report_counter(struct selftest *test, const struct counter_report *r
     const char *name = target->pmu.backend->counter_name(test->arena, report->counter);
     bool controlled = target->pmu.backend->list_controls;
     const struct field fields[] = {TEXT("name", name), NUMBER("counter", report->counter),
-                                   NUMBER("cpu", target->cpu.index)};
+                                   NUMBER("cpu", target->cpu.index),
+                                   TEXT("method", method_name(test->sampler->quick))};
 
     selftest_report(test, &(struct tested){{name, name, report->event.code, target->cpu.index,
                                             COUNTER_GIVEN, .counter = report->counter},

@@ -48,6 +48,6 @@ struct control_set {
     const char *phrases[THREAD_ASPECTS][2];
     /* The first freezes nothing, and the others are changes to it. */
     VEC(struct control_setting) settings;
-    /* Where a counter's test event itself depends on the run latch, one that does not. Else 0. */
-    u64 idle_events[FIXED_BASE];
+    /* For a test event that itself rests while the thread is idle, a code that does not. Else 0. */
+    u64 (*idle_event)(u64 code);
 };

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import subprocess
 
 import pytest
@@ -40,14 +41,28 @@ def test_every_counter_gives_the_exact_slope_of_the_loop(machine, code):
     assert count["value"] == LOOP_INSTRUCTIONS * count["iterations"]
 
 
-def test_selftest_finds_every_counter_exact_and_only_the_rings_ignored(machine):
+def test_selftest_finds_every_counter_exact_and_most_freezes_ignored(machine):
     selftest = machine[1]["selftest"]
     for counter in range(5):
         counts = selftest.one("check", benchmark="selftest-counts", counter=counter)
         assert (counts["verdict"], counts["samples"]) == ("pass", [LOOP_INSTRUCTIONS] * 10)
-    # PMC6 counts the host's time, so on a busy host its rings may be left undecided.
-    failed = {"PMC6": {"selftest-rings"}} | selftest.failed()
-    assert failed == {f"PMC{n}": {"selftest-rings"} for n in range(1, 7)}
+    # PMC6 counts the host's time, so on a busy host it may be left undecided.
+    freezes = {"selftest-rings", "selftest-controls"}
+    failed = selftest.failed()
+    assert failed.pop("PMC6", freezes) <= freezes
+    assert failed == {f"PMC{n}": freezes for n in range(1, 6)}
+
+
+def test_selftest_names_the_controls_that_qemu_ignores(machine):
+    selftest = machine[1]["selftest"]
+    own = {"FCS", "FCnS", "FCnP0"} if machine[0] == "pseries" else {"FCH", "FCnH", "FCnP1"}
+    assert set(selftest.one("controls")["failed"]) >= own | {
+        "FCP", "FCPC", "FCM0", "FCM1", "FC1-4WAIT", "CC5-6RUN", "TRIGGER", "FCnM0", "FCnM1",
+        "FCnWAIT"}
+    # It obeys these three on every counter that does not read the host's clock.
+    for control in ("FC", "FC1-4", "FC5-6"):
+        assert not any(re.search("PMC[1-5]|all counters", each["reason"])
+                       for each in selftest.of("control", name=control))
 
 
 def test_the_overhead_is_at_most_eight_instructions(machine):

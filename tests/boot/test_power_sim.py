@@ -117,6 +117,28 @@ def test_selftest_finds_bad_registers():
     assert deaf.status == 1 and "MMCR1" in deaf.said("error")
 
 
+def test_every_control_that_a_partition_can_show_passes(shipped):
+    machine, result = shipped
+    controls = result["selftest"].one("controls")
+    assert (controls["states"], controls["failed"]) == (8, [])
+    assert controls["inert"] == ["FCH", "FCnH", "FCnP1"]
+    # PMCjCE also watches the counter that DD1 cannot use, which may hold anything.
+    assert controls["skipped"] == (["FCECE"] if machine == "power9-dd1" else [])
+
+
+@pytest.mark.parametrize("defect, failed, finding", [
+    ("mark-0-ignored", ["FCnM0"], "MMCR2[FC4M0] fails to freeze PMC4 with MSR[PMM]=0"),
+    ("wait-ignored", ["FCnWAIT"], "MMCR2[FC6WAIT] fails to freeze PMC6 while CTRL[RUN]=0"),
+    ("inverted-mark", ["FCM1", "FCM0", "FCnM1", "FCnM0"],
+     "MMCR0[FCM1] wrongly freezes all counters with MSR[PMM]=0"),
+    ("crossed-freeze", ["FCnS", "FCnP0", "FCnM1", "FCnM0", "FCnWAIT"],
+     "MMCR2[FC6S] wrongly freezes PMC5 in supervisor state")])
+def test_selftest_names_a_miswired_control(defect, failed, finding):
+    selftest = boot("power9", "selftest --quick", defects=[defect]).commands[0]
+    assert selftest.status == 1 and selftest.one("controls")["failed"] == failed
+    assert finding in selftest.one("control", name=failed[0])["reason"]
+
+
 def test_noise_fails_nothing():
     assert boot("power9", "validate dtlb branch cache instruction cpi-stack*",
                 defects=["noisy"]).status == 0

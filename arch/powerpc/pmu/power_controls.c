@@ -35,7 +35,7 @@
 
 /* clang-format off */
 static const struct control_setting mmcr0_settings[] = {
-    {"CC5-6RUN",  "MMCR0[CC5-6RUN] alone", .values = {PLAIN}},
+    {"baseline",  "MMCR0[CC5-6RUN] alone", .values = {PLAIN}},
     {"CC5-6RUN",  "MMCR0[CC5-6RUN]=0", {0},                       PMC5_6, .states = BOTH(WHEN_IDLE)},
     {"FC",        "MMCR0[FC]",         {PLAIN | MMCR0_FC},        EVERY,  .states = BOTH(ALWAYS)},
     {"FCS",       "MMCR0[FCS]",        {PLAIN | MMCR0_FCS},       EVERY,  .states = HV0(WHEN_KERNEL)},
@@ -87,7 +87,12 @@ static const struct mmcr2_field {
 /* clang-format on */
 
 /* Run cycles and run instructions give way to dispatched instructions and cycles of dispatch. */
-static const u64 idle_events[][2] = {{0x200f4, 0x200f2}, {0x400fa, 0x400f2}};
+static u64 idle_event(u64 code)
+{
+    if (code == 0x200f4)
+        return 0x200f2;
+    return code == 0x400fa ? 0x400f2 : 0;
+}
 
 static void add(struct arena *arena, const struct pmu *pmu, struct control_set *set,
                 struct control_setting setting)
@@ -134,6 +139,7 @@ void power_list_controls(struct arena *arena, const struct pmu *pmu, struct cont
                      "in problem state"},
                     {"with MSR[PMM]=0", "with MSR[PMM]=1"},
                     {"while CTRL[RUN]=1", "while CTRL[RUN]=0"}},
+        .idle_event = idle_event,
     };
     for (size_t i = 0; i < ARRAY_SIZE(mmcr0_settings); i++)
         add(arena, pmu, set, mmcr0_settings[i]);
@@ -142,11 +148,5 @@ void power_list_controls(struct arena *arena, const struct pmu *pmu, struct cont
     for (size_t i = 0; i < ARRAY_SIZE(mmcr2_fields); i++) {
         for_each_bit (counter, pmu->counters)
             add(arena, pmu, set, freeze_one(arena, &mmcr2_fields[i], (unsigned)counter));
-    }
-    for_each_bit (counter, pmu->counters) {
-        for (size_t i = 0; i < ARRAY_SIZE(idle_events); i++) {
-            if (pmu->backend->test_event((unsigned)counter).code == idle_events[i][0])
-                set->idle_events[counter] = idle_events[i][1];
-        }
     }
 }

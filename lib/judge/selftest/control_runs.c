@@ -119,12 +119,12 @@ static void load_negative(struct control_job *job, const struct control_setting 
     }
 }
 
-/* Notes what the gains show. Returns whether some counter moved that must not. */
+/* Notes what the gains show. Returns whether an interrupt could explain any of it. */
 static bool note_gains(struct control_job *job, size_t index, unsigned state,
                        const struct yardstick *stick, const u64 *gains)
 {
     const struct control_setting *setting = &job->set->settings.at[index];
-    bool stray = false;
+    bool doubt = false;
 
     for (size_t i = 0; i < job->program.reads.count; i++) {
         unsigned counter = job->program.reads.at[i].counter;
@@ -142,10 +142,12 @@ static bool note_gains(struct control_job *job, size_t index, unsigned state,
             behaviour->moved |= (uint8_t)BIT(state);
         if (gains[i] < least_if_running)
             behaviour->stalled |= (uint8_t)BIT(state);
-        stray |= (behaviour->moved & BIT(state)) &&
-                 (control_duty(job->set, job->seen, index, counter).frozen & BIT(state));
+        if (control_duty(job->set, job->seen, index, counter).running & BIT(state))
+            doubt |= exact && gains[i] > stick->signal[i] + stick->overhead[i];
+        else
+            doubt |= gains[i] > most_if_frozen;
     }
-    return stray;
+    return doubt;
 }
 
 static bool try_setting(struct control_job *job, size_t index, unsigned state)
@@ -214,7 +216,7 @@ static bool try_states(struct selftest *test, const report_list *reports,
     *job = (struct control_job){set, seen, test->loop, .states = states};
     vec_for_each (report, reports) {
         struct request request = report->request;
-        u64 substitute = states & WHEN_IDLE ? set->idle_events[report->counter] : 0;
+        u64 substitute = states & WHEN_IDLE ? set->idle_event(report->event.code) : 0;
 
         if (!counter_is_sound(report))
             continue;
@@ -239,7 +241,7 @@ bool controls_try(struct selftest *test, const report_list *reports, const struc
     bool substitutes = false;
 
     vec_for_each (report, reports)
-        substitutes |= set->idle_events[report->counter] != 0;
+        substitutes |= set->idle_event(report->event.code) != 0;
     if (!substitutes)
         return try_states(test, reports, set, seen, states);
     return try_states(test, reports, set, seen, states & ~WHEN_IDLE) &&

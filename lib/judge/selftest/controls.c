@@ -192,6 +192,7 @@ static size_t judge_control(struct control_findings *findings, size_t index)
     const char *control = settings[index].control;
     struct buffer reason = {.arena = findings->test->arena};
     enum outcome outcome = OUTCOME_INERT;
+    bool first = !index;
 
     for (; index < findings->set.settings.count && text_equal(settings[index].control, control);
          index++) {
@@ -201,7 +202,9 @@ static size_t judge_control(struct control_findings *findings, size_t index)
         enum outcome own = reason.length ? OUTCOME_FAILED : evidence(findings, index);
         outcome = MAX(outcome, own);
     }
-    vec_push(reason.arena, &findings->controls[outcome], control);
+    /* The first setting is no control, and is worth a mention only if it fails. */
+    if (!first || outcome == OUTCOME_FAILED)
+        vec_push(reason.arena, &findings->controls[outcome], control);
     if (outcome == OUTCOME_FAILED)
         vec_push(reason.arena, &findings->reasons, buffer_text(&reason));
     return index;

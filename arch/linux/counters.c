@@ -27,7 +27,7 @@ static int try_counters(const struct pmu *pmu, u64 counters, u64 first)
 
     for_each_bit (bit, counters) {
         unsigned counter = (unsigned)bit;
-        u64 code = counter >= FIXED_BASE ? pmu->backend->test_event(counter).code
+        u64 code = counter >= FIXED_BASE ? pmu->backend->test_event(pmu, counter).code
                    : group.count         ? GENERAL_EVENT
                                          : first;
 

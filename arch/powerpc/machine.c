@@ -4,6 +4,7 @@
 #include "arch/powerpc/processor.h"
 #include "lib/hw/describe.h"
 #include "lib/hw/job.h"
+#include "lib/tables/model.h"
 
 #define SPR_MMCR3 754
 
@@ -98,7 +99,6 @@ const char *arch_probe(const struct cpu *cpu, struct pmu *pmu)
     static const unsigned versions[] = {[ISA_2_07] = 8, [ISA_3_0] = 9, [ISA_3_1] = 10};
     u64 mmcr0;
 
-    (void)cpu;
     if (pmu->backend != &power_backend)
         return "its back-end is not for POWER";
     if (reg_read((struct reg){.space = SPACE_SPR, .width = 64, .address = SPR_MMCR0}, &mmcr0))
@@ -110,6 +110,8 @@ const char *arch_probe(const struct cpu *cpu, struct pmu *pmu)
     pmu->counters = POWER_COUNTERS;
     pmu->width = POWER_COUNTER_BITS;
     pmu->features = hypervisor_state() ? POWER_HYPERVISOR : 0;
+    /* Whichever model a command names, the kit's own tests must use codes that this core has. */
+    pmu->features |= model_of(models_get(), cpu) ? 0 : POWER_ISA_CODES;
     pmu->ruled_out = processor()->features & CORE_DSCR ? 0 : POWER_PREFETCH_CONTROL;
     return NULL;
 }

@@ -8,7 +8,7 @@
 #include "arch/powerpc/mmu.h"
 #include "arch/powerpc/pmu/power.h"
 #include "lib/hw/job.h"
-#include "lib/tables/table.h"
+#include "lib/tables/table_cache.h"
 
 /* What the kit takes where nothing gives the size. */
 #define ASSUMED_MEMORY (8 * MIB)
@@ -103,8 +103,11 @@ void processor_settle(void)
     struct bytes table;
     u64 in_tree = core->memory;
 
-    if (platform_read_file(&lasting, FILE_OF_KIT, CORE_FILE, LIMIT_FILE_SIZE, &table) == FILE_READ)
+    if (platform_read_file(&lasting, FILE_OF_KIT, CORE_FILE, LIMIT_FILE_SIZE, &table) ==
+        FILE_READ) {
         file_unused = !core_find(&lasting, table, pvr, core);
+        table_cache_add_file((struct machine_table){&power_backend, CORE_FILE, table});
+    }
     memory_assumed = !core->memory;
     core->memory = in_tree ? MIN(core->memory, in_tree) : core->memory;
     core->memory = memory_assumed ? ASSUMED_MEMORY : core->memory;

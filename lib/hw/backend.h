@@ -108,6 +108,7 @@ struct backend {
     const struct term *terms;    /* ends with a NULL name */
     const char *const *features; /* ends with NULL */
     u64 table_features;          /* those that no register reveals, so that tables must say */
+    const char *unknown_table;   /* built in, for a CPU with no tables of its own; may be NULL */
     u64 code_mask;               /* the bits of a config that choose the event */
     u64 threshold_mask;          /* those that make it count cycles instead */
     u64 edge_mask;               /* and those that make it count where such cycles begin */
@@ -148,7 +149,7 @@ struct backend {
     void (*list_controls)(struct arena *arena, const struct pmu *pmu, struct control_set *set);
 
     const char *(*counter_name)(struct arena *arena, unsigned counter);
-    struct test_event (*test_event)(unsigned counter);
+    struct test_event (*test_event)(const struct pmu *pmu, unsigned counter);
 };
 
 /* Ends with NULL. */

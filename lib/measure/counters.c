@@ -9,9 +9,10 @@
 struct request counter_test_request(const struct target *target, const struct box *box,
                                     unsigned counter)
 {
-    struct request request = request_for(
-        "the self-test's event",
-        raw_event(box ? box->type->layout.clock : target->pmu.backend->test_event(counter).code));
+    struct request request =
+        request_for("the self-test's event",
+                    raw_event(box ? box->type->layout.clock
+                                  : target->pmu.backend->test_event(&target->pmu, counter).code));
 
     request.event.literal = true;
     request.only = BIT(counter);
@@ -42,7 +43,7 @@ static u64 find_dead(struct sampler *sampler, struct workload *loop, struct topo
     for_each_bit (counter, pmu_usable(pmu)) {
         struct request request = counter_test_request(sampler->target, box, (unsigned)counter);
 
-        if ((box || !pmu->backend->test_event((unsigned)counter).may_rest) &&
+        if ((box || !pmu->backend->test_event(pmu, (unsigned)counter).may_rest) &&
             !request_obstacle(&arena, sampler->target, &request, NULL)) {
             vec_push(&arena, &requests, request);
             tried |= BIT(counter);

@@ -21,6 +21,7 @@ struct typed_line {
 static struct arena lasting;
 static VEC(struct entry *) entries;
 static VEC(struct typed_line) typed_lines;
+static struct machine_table own_file;
 
 static bool load_builtin(struct table *table, const char *name)
 {
@@ -65,6 +66,17 @@ static bool load_model(const struct model *model, struct table *table)
     return true;
 }
 
+static bool load_for_backend(const struct model *model, struct table *table)
+{
+    const struct backend *backend = table->pmu.backend;
+
+    return load_builtin(table, backend->name) &&
+           (!backend->unknown_table || (model && model->tables) ||
+            load_builtin(table, backend->unknown_table)) &&
+           (!model || load_model(model, table)) &&
+           (backend != own_file.backend || table_load(table, own_file.name, own_file.content));
+}
+
 /* What fails to load is not kept, so that each command reports it. */
 static struct entry *load(const struct model *model, const struct pmu *pmu)
 {
@@ -74,8 +86,7 @@ static struct entry *load(const struct model *model, const struct pmu *pmu)
     entry->model = model;
     entry->loader = (struct loader){table, .table = table};
     *table = (struct table){&entry->arena, .pmu = {.backend = pmu->backend, .name = pmu->name}};
-    if (!load_benchmarks(table) || (pmu->backend && (!load_builtin(table, pmu->backend->name) ||
-                                                     (model && !load_model(model, table))))) {
+    if (!load_benchmarks(table) || (pmu->backend && !load_for_backend(model, table))) {
         arena_release(&entry->arena);
         return NULL;
     }
@@ -126,6 +137,11 @@ bool table_cache_get(const struct model *model, struct table *table)
     table->arena = arena;
     table->shared = true;
     return true;
+}
+
+void table_cache_add_file(struct machine_table file)
+{
+    own_file = file;
 }
 
 bool table_cache_add_line(const struct model *model, const struct pmu *pmu, const char *line)

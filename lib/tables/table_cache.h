@@ -9,5 +9,15 @@
  */
 bool table_cache_get(const struct model *model, struct table *table);
 
+/* A table that describes the machine itself. */
+struct machine_table {
+    const struct backend *backend;
+    const char *name;
+    struct bytes content;
+};
+
+/* Before any table is got: has this one read after those of every model of its back-end. */
+void table_cache_add_file(struct machine_table file);
+
 /* Adds a line to those tables and, once they are used, to all others of that back-end. */
 bool table_cache_add_line(const struct model *model, const struct pmu *pmu, const char *line);

@@ -54,8 +54,8 @@ static const struct term terms[] = {
     {0},
 };
 
-static const char *const features[] = {"hypervisor", "power9-codes", "power10-codes",
-                                       "prefetch-control", NULL};
+static const char *const features[] = {"hypervisor",       "power9-codes", "power10-codes",
+                                       "prefetch-control", "isa-codes",    NULL};
 
 /*
  * A selector means something else on each PMC, so the probes are the four PMCs, and they fill a
@@ -63,16 +63,17 @@ static const char *const features[] = {"hypervisor", "power9-codes", "power10-co
  */
 static const u64 probes[] = {0x10000, 0x20000, 0x30000, 0x40000};
 
-#define CODE_SPACE(features, combine)                                                              \
+#define CODE_SPACE(features, fields)                                                               \
     {                                                                                              \
-        features, (CODE_UNIT | (combine) | CODE_SELECTOR) & ~CODE_EDGE, CODE_EDGE,                 \
+        features, ((fields) | CODE_SELECTOR) & ~CODE_EDGE, CODE_EDGE,                              \
             .counter = BITS(18, 16), .probes = probes, .probe_count = ARRAY_SIZE(probes)           \
     }
 
 static const struct code_space code_spaces[] = {
-    CODE_SPACE(POWER10_CODES, P9_COMBINE),
-    CODE_SPACE(POWER9_CODES, P9_COMBINE),
-    CODE_SPACE(0, P8_COMBINE),
+    CODE_SPACE(POWER10_CODES, CODE_UNIT | P9_COMBINE),
+    CODE_SPACE(POWER9_CODES, CODE_UNIT | P9_COMBINE),
+    CODE_SPACE(POWER_ISA_CODES, 0),
+    CODE_SPACE(0, CODE_UNIT | P8_COMBINE),
 };
 
 struct controls {
@@ -125,6 +126,8 @@ static void gather(const struct pmu *pmu, const struct slot *slot, struct contro
 /* From POWER9 on, the mode must be 0 while sampling and must not be 0 otherwise. */
 static u64 with_sdar_mode(const struct pmu *pmu, u64 mmcra)
 {
+    if (pmu_has(pmu, POWER_ISA_CODES)) /* the field is IBM's own */
+        return mmcra;
     if (pmu->version < 9)
         return mmcra | field_put(MMCRA_SDAR_MODE, SDAR_ON_TLB_MISS);
     if (mmcra & MMCRA_SAMPLE_ENABLE)
@@ -198,19 +201,29 @@ static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
         saved_add(saved, power_spr(SPR_PMC1 + (unsigned)counter, POWER_COUNTER_BITS));
 }
 
-static struct test_event test_event(unsigned counter)
+/* The architecture has no code for completed instructions on PMC2 or PMC3. */
+static struct test_event test_event(const struct pmu *pmu, unsigned counter)
 {
-    if (counter == PMC6)
-        return (struct test_event){.code = PM_RUN_CYC};
-    return (struct test_event){counter == PMC5 ? PM_RUN_INST_CMPL : PM_INST_CMPL,
-                               .instructions = true};
+    static const struct test_event architected[] = {
+        {0x100fe, .instructions = true},
+        {.code = 0x200f4}, /* cycles */
+        {.code = 0x300f2}, /* dispatched instructions */
+        {0x400fa, .instructions = true},
+        {PM_RUN_INST_CMPL, .instructions = true},
+        {.code = PM_RUN_CYC},
+    };
+
+    if (counter > PMC4 || pmu_has(pmu, POWER_ISA_CODES))
+        return architected[counter];
+    return (struct test_event){PM_INST_CMPL, .instructions = true};
 }
 
 const struct backend power_backend = {
     .name = "power",
     .terms = terms,
     .features = features,
-    .table_features = POWER9_CODES | POWER10_CODES | POWER_PREFETCH_CONTROL,
+    .table_features = POWER9_CODES | POWER10_CODES | POWER_PREFETCH_CONTROL | POWER_ISA_CODES,
+    .unknown_table = "power-isa",
     .code_mask = CODE_BITS,
     .edge_mask = CODE_EDGE,
     .code_spaces = code_spaces,

@@ -12,6 +12,7 @@
 #define POWER9_CODES           BIT(1)
 #define POWER10_CODES          BIT(2)
 #define POWER_PREFETCH_CONTROL BIT(3)
+#define POWER_ISA_CODES        BIT(4) /* none of IBM's own codes or fields can be relied on */
 
 #define POWER_COUNTERS     BITS(5, 0)
 #define POWER_COUNTER_BITS 32

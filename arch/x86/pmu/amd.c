@@ -172,8 +172,9 @@ static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
         saved_add(saved, amd_counter(pmu, (unsigned)counter).reg);
 }
 
-static struct test_event test_event(unsigned counter)
+static struct test_event test_event(const struct pmu *pmu, unsigned counter)
 {
+    (void)pmu;
     (void)counter;
     return (struct test_event){EVENT_INSTRUCTIONS_RETIRED, .instructions = true};
 }

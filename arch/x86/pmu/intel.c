@@ -277,8 +277,9 @@ static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
     saved_add(saved, msr(MSR_PERF_METRICS)); /* after fixed counter 3, which it divides up */
 }
 
-static struct test_event test_event(unsigned counter)
+static struct test_event test_event(const struct pmu *pmu, unsigned counter)
 {
+    (void)pmu;
     if (counter < FIXED_BASE)
         return (struct test_event){EVENT_INSTRUCTIONS_RETIRED, .instructions = true};
 

@@ -134,7 +134,7 @@ static const char *counter_name(struct arena *arena, unsigned counter)
 }
 
 /* Only the last block can count instructions, and a plain loop gives the third nothing at all. */
-static struct test_event test_event(unsigned counter)
+static struct test_event test_event(const struct pmu *pmu, unsigned counter)
 {
     static const struct test_event by_block[] = {
         {.code = NETBURST_CODE(0x3a2, 0x13, 0x01)}, /* global_power_events.RUNNING */
@@ -145,6 +145,7 @@ static struct test_event test_event(unsigned counter)
         {NETBURST_CODE(0x3b8, 0x02, 0x03), .instructions = true}, /* instr_retired, tagged or not */
     };
 
+    (void)pmu;
     return by_block[MIN(counter / 4, ARRAY_SIZE(by_block) - 1)];
 }
 

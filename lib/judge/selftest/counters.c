@@ -234,7 +234,7 @@ bool selftest_core(struct selftest *test)
         vec_push(test->arena, &reports,
                  (struct counter_report){
                      counter_test_request(target, NULL, (unsigned)counter), (unsigned)counter,
-                     .event = target->pmu.backend->test_event((unsigned)counter)});
+                     .event = target->pmu.backend->test_event(&target->pmu, (unsigned)counter)});
         if (!test_alone(test, &reports.at[reports.count - 1]))
             return false;
     }

@@ -19,14 +19,20 @@ static uint32_t load(u64 address, unsigned width)
     return value;
 }
 
-static void store(u64 address, unsigned width, uint32_t value)
+#define STORE_EACH(instruction)                                                                    \
+    for (size_t i = 0; i < count; i++)                                                             \
+    __asm__ volatile(instruction " %0, 0, %1" : : "r"((u64)bytes[i] << lane), "r"(address))
+
+/* Such stores stay in order among themselves. */
+static void store(u64 address, unsigned width, unsigned lane, const uint8_t *bytes, size_t count)
 {
+    __asm__ volatile("eieio" ::: "memory");
     if (width == sizeof(uint32_t))
-        __asm__ volatile("eieio; stwcix %0, 0, %1" : : "r"(value), "r"(address) : "memory");
+        STORE_EACH("stwcix");
     else if (width == sizeof(uint16_t))
-        __asm__ volatile("eieio; sthcix %0, 0, %1" : : "r"(value), "r"(address) : "memory");
+        STORE_EACH("sthcix");
     else
-        __asm__ volatile("eieio; stbcix %0, 0, %1" : : "r"(value), "r"(address) : "memory");
+        STORE_EACH("stbcix");
 }
 
 static const struct port_access cache_inhibited = {.load = load, .store = store};

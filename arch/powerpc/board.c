@@ -183,17 +183,19 @@ static void read_radix_geometry(const struct tree *tree, node_t core)
         board.radix_page_sizes |= page_with_shift(cells[i] & RADIX_PAGE_SHIFT);
 }
 
-/* IBM's firmware repeats the one TLB as the two halves, and states no ERAT. */
+/* IBM's firmware gives its one TLB as the data TLB too, and the number of ways as that of sets. */
 static void read_tlbs(const struct tree *tree, node_t core)
 {
     unsigned data = (unsigned)tree_number(tree, core, "d-tlb-size");
+    bool bare = firmware == &bare_firmware;
 
     board.tlb.second = (unsigned)tree_number(tree, core, "tlb-size");
-    if (firmware != &bare_firmware || data == board.tlb.second)
-        return;
-    board.tlb.loads = board.tlb.stores = data;
-    board.tlb.fetches = (unsigned)tree_number(tree, core, "i-tlb-size");
-    board.core.tlb_sets = tree_number(tree, core, "tlb-sets");
+    if (bare ? data != board.tlb.second : data < board.tlb.second) {
+        board.tlb.loads = board.tlb.stores = data;
+        board.tlb.fetches = (unsigned)tree_number(tree, core, "i-tlb-size");
+    }
+    if (bare)
+        board.core.tlb_sets = tree_number(tree, core, "tlb-sets");
 }
 
 static void read_core(const struct tree *tree)

@@ -5,7 +5,6 @@
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/mmu.h"
 #include "arch/powerpc/processor.h"
-#include "lib/base/freestanding/pages.h"
 
 #define H_REMOVE 0x04
 #define H_ENTER  0x08
@@ -172,9 +171,15 @@ static void flush(const struct mapping *region, size_t pages)
     ppc_flush_hash_tlb(processor()->tlb_sets);
 }
 
+/* A small memory gives a sixteenth of itself. */
+static unsigned own_table_shift(void)
+{
+    return MIN(MAX(bit_length(board.memory_end / 16) - 1, LEAST_TABLE_SHIFT), OWN_TABLE_SHIFT);
+}
+
 static const char *find_table(void)
 {
-    unsigned shift = hypervisor_state() ? OWN_TABLE_SHIFT : board.hash_table_shift;
+    unsigned shift = hypervisor_state() ? own_table_shift() : board.hash_table_shift;
 
     if (shift < LEAST_TABLE_SHIFT)
         return "the device tree does not give the size of the hash table";
@@ -185,18 +190,16 @@ static const char *find_table(void)
         return NULL;
     }
 
-    own_table = pages_alloc_within(BIT(shift), BIT(shift), 0, board.memory_end);
+    own_table = mmu_lasting_table(BIT(shift), BIT(shift));
     if (!own_table)
         return mmu_no_memory;
-    memset(own_table, 0, BIT(shift));
     ppc_ptesync();
 
-    static struct arena permanent;
     u64 descriptor = (uintptr_t)own_table | (shift - LEAST_TABLE_SHIFT);
     const char *obstacle = NULL;
 
     if (processor()->isa >= ISA_3_0)
-        obstacle = mmu_set_partition(&permanent, descriptor, 0);
+        obstacle = mmu_set_partition(descriptor, 0);
     else
         ppc_mtspr(SPR_SDR1, descriptor);
     if (!obstacle)
@@ -204,13 +207,12 @@ static const char *find_table(void)
     return obstacle;
 }
 
-static const char *open(unsigned *page_sizes)
+static const char *open(void)
 {
     const char *obstacle = find_table();
     uint8_t slot;
 
-    *page_sizes &= board.hash_page_sizes;
-    kit_segment = (struct segment){.vsid = 1, .page = mmu_kit_page(*page_sizes)};
+    kit_segment = (struct segment){.vsid = 1, .page = mmu_kit_page()};
 
     unsigned shift = page_kinds[kit_segment.page].shift;
     for (u64 page = 0; !obstacle && page < board.memory_end >> shift; page++) {

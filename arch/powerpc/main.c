@@ -54,6 +54,8 @@ static enum core_mmu start_from_flat_tree(const uint8_t *address)
     if (blob.size > LIMIT_TREE || !flat_open(blob, &tree))
         refuse("the device tree is damaged, or older than version 17");
     firmware = firmware_in(&tree);
+    if (firmware == &bare_firmware && (uintptr_t)address < LOW_END)
+        refuse("the device tree lies where the interrupt vectors go");
     read_board(&tree, flat_boot_cpu(blob.data));
     pages_reserve((uintptr_t)blob.data, (uintptr_t)blob.data + blob.size);
     pages_reserve(board.initrd.start, board.initrd.end);
@@ -124,7 +126,7 @@ static void run_commands(void)
 static void run_session(void *mmu)
 {
     processor_settle();
-    mmu_open(*(enum core_mmu *)mmu);
+    mmu_choose(*(enum core_mmu *)mmu);
 
     const char *initrd_error = cpio_check(board_initrd());
     unsigned siblings = threads_running();
@@ -139,6 +141,8 @@ static void run_session(void *mmu)
             "other threads of this core are running (%u of %u), and take a share of its queues and "
             "its ERAT; counts of cycles and of translation may be wrong",
             siblings, board.threads - 1);
+    if (board.initrd.end < board.initrd.start)
+        bad_input("the device tree has a linux,initrd-start, but no linux,initrd-end above it");
     if (initrd_error)
         bad_input("the initrd %s", initrd_error);
     run_commands();

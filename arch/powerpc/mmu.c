@@ -3,13 +3,13 @@
 
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/processor.h"
+#include "lib/base/freestanding/pages.h"
 #include "lib/base/random.h"
 
 const char mmu_no_memory[] = "there is not enough free memory";
 static const char too_many_pages[] = "it needs more pages than the 65536 that pmukit maps on POWER";
 
 static const struct mmu *mmu;
-static const char *obstacle;
 static unsigned page_sizes;
 
 /* Firmware or the reset may have left anything in these. */
@@ -25,20 +25,28 @@ static void set_up_host(void)
     ppc_mtspr(SPR_LPCR, (lpcr & ~unwanted) | (mmu == &radix_mmu ? radix : 0));
 }
 
-const char *mmu_set_partition(struct arena *arena, u64 first_word, u64 second_word)
+void *mmu_lasting_table(size_t bytes, size_t alignment)
 {
-    be64 *table = arena_try_pages(arena, BIT(TABLE_SHIFT), BIT(TABLE_SHIFT));
-    u64 wanted = (uintptr_t)table | (TABLE_SHIFT - 12), found = 0;
+    void *table = pages_alloc_within(bytes, alignment, 0, board.memory_end);
+
+    return table ? memset(table, 0, bytes) : NULL;
+}
+
+const char *mmu_set_partition(u64 first_word, u64 second_word)
+{
+    be64 *table = mmu_lasting_table(BIT(TABLE_SHIFT), TABLE_ALIGNMENT);
+    u64 found = 0;
 
     if (!table)
         return mmu_no_memory;
-    /* No other partition ever runs, so no other entry is read. */
     table[0] = swap64(first_word);
     table[1] = swap64(second_word);
     ppc_ptesync();
-    ppc_mtspr(SPR_PTCR, wanted);
+    ppc_mtspr(SPR_PTCR, (uintptr_t)table | (TABLE_SHIFT - 12));
     ppc_mfspr(SPR_PTCR, &found);
-    return found == wanted ? NULL : "the core has no partition table: PTCR does not keep a value";
+    return (found & ~low_bits(TABLE_SHIFT)) == (uintptr_t)table
+               ? NULL
+               : "the core has no partition table: PTCR does not keep a value";
 }
 
 static const char *find_obstacle(void)
@@ -49,24 +57,23 @@ static const char *find_obstacle(void)
         return "the core has no hypervisor state, in which to set its MMU up";
     if ((uintptr_t)image_end > board.memory_end)
         return "the image was loaded above the memory that it maps";
-    return mmu->open(&page_sizes);
+    return mmu->open();
 }
 
-void mmu_open(enum core_mmu kind)
+void mmu_choose(enum core_mmu kind)
 {
     const struct core *core = processor();
 
     kind = kind ? kind : core->mmu;
     mmu = kind == CORE_MMU_HASH || (kind != CORE_MMU_RADIX && core->isa < ISA_3_0) ? &hash_mmu
                                                                                    : &radix_mmu;
-    page_sizes = mmu->page_sizes;
+    page_sizes = mmu->page_sizes & (mmu == &hash_mmu ? board.hash_page_sizes : ~0U);
     if (core->pages)
         page_sizes &= core->pages;
     else if (mmu == &radix_mmu && board.radix_page_sizes && firmware == &bare_firmware)
         page_sizes &= board.radix_page_sizes | BIT(PAGE_4K);
     if (hypervisor_state())
         set_up_host();
-    obstacle = find_obstacle();
 
     /* An earlier kernel may have left its protection keys locked. */
     ppc_mtspr(SPR_AMR, 0);
@@ -83,11 +90,11 @@ unsigned mmu_page_sizes(void)
     return page_sizes;
 }
 
-enum page_size mmu_kit_page(unsigned allowed)
+enum page_size mmu_kit_page(void)
 {
     enum page_size largest = PAGE_4K;
 
-    for_each_bit (page, allowed & ~BIT(PAGE_1G)) {
+    for_each_bit (page, page_sizes & ~BIT(PAGE_1G)) {
         if (!(board.memory_end & low_bits(page_kinds[page].shift)))
             largest = (enum page_size)page;
     }
@@ -99,8 +106,15 @@ unsigned arch_page_sizes(void)
     return mmu->page_sizes;
 }
 
+/* Clearing the tables takes long on a slow model, and many commands need none. */
 const char *mmu_obstacle(void)
 {
+    static const char *obstacle;
+    static bool opened;
+
+    if (!opened)
+        obstacle = find_obstacle();
+    opened = true;
     return obstacle;
 }
 
@@ -152,8 +166,8 @@ const char *arch_map(struct arena *arena, struct region *region)
     unsigned shift = page_kinds[region->page].shift;
     u64 size = BIT(shift);
 
-    if (obstacle)
-        return obstacle;
+    if (mmu_obstacle())
+        return mmu_obstacle();
     if (region->pages > MAX_MAPPED_PAGES)
         return too_many_pages;
     if (region->spacing > 1 && region_offset(region, region->pages) > SEGMENT_SIZE)
@@ -180,7 +194,7 @@ const char *arch_map(struct arena *arena, struct region *region)
 const char *arch_page_tables_hidden(void)
 {
     return mmu == &hash_mmu && !hypervisor_state() ? "the hypervisor keeps the hash table"
-                                                   : obstacle;
+                                                   : mmu_obstacle();
 }
 
 void arch_flush_translations(const struct region *region, size_t pages)

@@ -13,7 +13,10 @@
 #define REGION_BASE   (2 * SEGMENT_SIZE)
 
 #define MAX_MAPPED_PAGES 65536
-#define TABLE_SHIFT      16 /* of the process and partition tables */
+
+/* The process and partition tables are as small as can be, but aligned as if they had 64K. */
+#define TABLE_SHIFT     12
+#define TABLE_ALIGNMENT (64 * KIB)
 
 /* A region's `address_space`, or a runner's sections with the gaps between them. */
 struct mapping {
@@ -45,8 +48,8 @@ struct translation mapping_translation(const struct mapping *mapping, size_t pag
 struct mmu {
     const char *name;
     unsigned page_sizes; /* that it has by design */
-    /* Maps the kit's memory, and takes out the page sizes that this machine does not allow. */
-    const char *(*open)(unsigned *page_sizes);
+    /* Maps the kit's memory. */
+    const char *(*open)(void);
     /* The rest serve the functions below, and arch_flush_translations(). */
     const char *(*map)(struct arena *arena, struct mapping *mapping);
     const char *(*select)(const struct mapping *sections, const struct mapping *region);
@@ -57,18 +60,21 @@ struct mmu {
 extern const struct mmu radix_mmu, hash_mmu;
 extern const char mmu_no_memory[];
 
-/* For the two: the largest of these sizes in which the kit's memory can be mapped. */
-enum page_size mmu_kit_page(unsigned allowed);
+/* For the two: the largest page in which the kit's memory can be mapped. */
+enum page_size mmu_kit_page(void);
+
+/* For the two: cleared memory that is never freed, or NULL. */
+void *mmu_lasting_table(size_t bytes, size_t alignment);
 
 /* For the two, from ISA 3.0 on: makes a partition table whose first entry is this. */
-const char *mmu_set_partition(struct arena *arena, u64 first_word, u64 second_word);
+const char *mmu_set_partition(u64 first_word, u64 second_word);
 
 /* `kind` is firmware's choice, or CORE_MMU_UNKNOWN for that of the core's description. */
-void mmu_open(enum core_mmu kind);
+void mmu_choose(enum core_mmu kind);
 const char *mmu_name(void);
 unsigned mmu_page_sizes(void);
 
-/* Why nothing can be translated, or NULL. */
+/* Why nothing can be translated, or NULL. The first call, outside a job, sets the MMU up. */
 const char *mmu_obstacle(void);
 
 /* Before the job: builds the tables. */

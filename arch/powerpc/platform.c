@@ -20,16 +20,18 @@ static void send(const char *text, size_t length)
 {
     static bool stalled;
 
-    for (u64 deadline = deadline_in(CONSOLE_TIMEOUT_MS); length;) {
+    for (u64 deadline = 0; length;) {
         size_t taken = firmware->write(text, length);
 
+        if (taken)
+            deadline = 0;
+        else if (!deadline)
+            deadline = deadline_in(CONSOLE_TIMEOUT_MS);
         stalled = !taken && (stalled || !before(deadline));
         if (stalled)
             return;
         text += taken;
         length -= taken;
-        if (taken && length)
-            deadline = deadline_in(CONSOLE_TIMEOUT_MS);
     }
 }
 

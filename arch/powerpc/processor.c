@@ -13,7 +13,7 @@
 /* What the kit takes where nothing gives the size. */
 #define ASSUMED_MEMORY (8 * MIB)
 
-/* The most of any known core, since naming too many sets only takes longer. */
+/* The most of any known core, since naming too many only takes longer. ISA 3.1 has no sets. */
 #define ASSUMED_TLB_SETS 512
 
 const char *const arch_features[] = {"altivec", "vsx", "isa3.0", "isa3.1", "fp", "dscr", NULL};
@@ -114,7 +114,8 @@ void processor_settle(void)
     board_settle_memory();
 
     core->isa = core->isa ? core->isa : ISA_3_0;
-    core->tlb_sets = core->tlb_sets ? MIN(core->tlb_sets, LIMIT_TLB_SETS) : ASSUMED_TLB_SETS;
+    if (!core->tlb_sets || core->tlb_sets > LIMIT_TLB_SETS)
+        core->tlb_sets = core->isa >= ISA_3_1 ? 1 : ASSUMED_TLB_SETS;
     core->block = is_block(core->block) ? core->block : measure_block();
     if (!is_block(board.code_block) || board.code_block > core->block)
         board.code_block = (unsigned)core->block;

@@ -7,6 +7,7 @@
 #include "arch/powerpc/processor.h"
 
 #define ROOT_BITS  13
+#define ROOT_BYTES (sizeof(be64) << ROOT_BITS)
 #define ROOT_SHIFT 39
 #define LEVEL_BITS 9
 /* The last level above 64K pages, since hardware knows only these two shapes. */
@@ -114,7 +115,7 @@ static void flush(const struct mapping *region, size_t pages)
 static const char *own_partition_table(const be64 *process_table)
 {
     const char *obstacle =
-        mmu_set_partition(&permanent, HOST_RADIX | tree_at(roots[WITH_KIT]),
+        mmu_set_partition(HOST_RADIX | tree_at(roots[WITH_KIT]),
                           HOST_RADIX | (uintptr_t)process_table | (TABLE_SHIFT - 12));
 
     if (!obstacle)
@@ -122,13 +123,13 @@ static const char *own_partition_table(const be64 *process_table)
     return obstacle;
 }
 
-static const char *open(unsigned *page_sizes)
+static const char *open(void)
 {
-    unsigned shift = page_kinds[mmu_kit_page(*page_sizes)].shift;
-    be64 *process_table = new_table(&permanent, TABLE_SHIFT - 3);
+    unsigned shift = page_kinds[mmu_kit_page()].shift;
+    be64 *process_table = mmu_lasting_table(BIT(TABLE_SHIFT), TABLE_ALIGNMENT);
 
     for (enum process process = 0; process < PROCESSES; process++) {
-        roots[process] = new_table(&permanent, ROOT_BITS);
+        roots[process] = mmu_lasting_table(ROOT_BYTES, ROOT_BYTES);
         if (!roots[process] || !process_table)
             return mmu_no_memory;
         process_table[(size_t)process * 2] = swap64(tree_at(roots[process]));

@@ -3,6 +3,7 @@
 #define UART_DATA 0
 #define UART_IER  1
 #define UART_FCR  2
+#define UART_IIR  2
 #define UART_LCR  3
 #define UART_MCR  4
 #define UART_LSR  5
@@ -10,6 +11,7 @@
 #define UART_DLM  1
 
 #define FCR_ENABLE     0x01
+#define IIR_FIFO       0xc0
 #define LCR_8N1        0x03
 #define LCR_DLAB       0x80
 #define MCR_DTR_RTS    0x03
@@ -21,6 +23,8 @@
 #define ISA_PORTS      0x400
 #define ISA_CLOCK_HZ   1843200
 #define CLOCKS_PER_BIT 16
+
+#define FIFO_BYTES 16
 
 #define QUICK_POLLS      1000 /* a byte takes under a hundred */
 #define LONGEST_WAIT_MS  10000
@@ -40,14 +44,17 @@ static uint32_t plain_load(u64 address, unsigned width)
     return *(volatile uint8_t *)mapped(address);
 }
 
-static void plain_store(u64 address, unsigned width, uint32_t value)
+static void plain_store(u64 address, unsigned width, unsigned lane, const uint8_t *bytes,
+                        size_t count)
 {
-    if (width == sizeof(uint32_t))
-        *(volatile uint32_t *)mapped(address) = value;
-    else if (width == sizeof(uint16_t))
-        *(volatile uint16_t *)mapped(address) = (uint16_t)value;
-    else
-        *(volatile uint8_t *)mapped(address) = (uint8_t)value;
+    for (const uint8_t *byte = bytes; byte < bytes + count; byte++) {
+        if (width == sizeof(uint32_t))
+            *(volatile uint32_t *)mapped(address) = (uint32_t)*byte << lane;
+        else if (width == sizeof(uint16_t))
+            *(volatile uint16_t *)mapped(address) = (uint16_t)(*byte << lane);
+        else
+            *(volatile uint8_t *)mapped(address) = *byte;
+    }
 }
 
 /* Where a register's byte lies in a wider access. The kit is little-endian everywhere. */
@@ -66,17 +73,22 @@ static uint8_t read_register(const struct uart *uart, unsigned index)
     return (uint8_t)(load(port->address + (u64)index * port->stride, port->width) >> lane(port));
 }
 
-static void write_register(const struct uart *uart, unsigned index, uint8_t value)
+static void write_each(const struct uart *uart, unsigned index, const uint8_t *bytes, size_t count)
 {
     const struct serial_port *port = &uart->port;
-    void (*store)(u64, unsigned, uint32_t) =
-        uart->access->store ? uart->access->store : plain_store;
 
-    if (!port->in_memory)
-        uart->access->out((uint16_t)(port->address + index), value);
-    else
-        store(port->address + (u64)index * port->stride, port->width,
-              (uint32_t)value << lane(port));
+    if (port->in_memory) {
+        (uart->access->store ? uart->access->store : plain_store)(
+            port->address + (u64)index * port->stride, port->width, lane(port), bytes, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        uart->access->out((uint16_t)(port->address + index), bytes[i]);
+}
+
+static void write_register(const struct uart *uart, unsigned index, uint8_t value)
+{
+    write_each(uart, index, &value, 1);
 }
 
 /* Lets what is being sent leave, and drops what has come. */
@@ -152,6 +164,7 @@ bool uart_start(struct uart *uart)
     write_register(uart, UART_FCR, FCR_ENABLE);
     write_register(uart, UART_MCR, MCR_DTR_RTS);
     uart->in_use = read_register(uart, UART_LCR) == LCR_8N1;
+    uart->burst = (read_register(uart, UART_IIR) & IIR_FIFO) == IIR_FIFO ? FIFO_BYTES : 1;
     return uart->in_use;
 }
 
@@ -178,8 +191,8 @@ static bool wait_for(struct uart *uart, u64 status)
 
 void uart_write(struct uart *uart, const char *bytes, size_t length)
 {
-    for (size_t i = 0; i < length && wait_for(uart, LSR_THR_EMPTY); i++)
-        write_register(uart, UART_DATA, (uint8_t)bytes[i]);
+    for (size_t sent = 0; sent < length && wait_for(uart, LSR_THR_EMPTY); sent += uart->burst)
+        write_each(uart, UART_DATA, (const uint8_t *)bytes + sent, MIN(uart->burst, length - sent));
 }
 
 void uart_print(struct uart *uart, const char *text, size_t length)

@@ -8,7 +8,8 @@ struct port_access {
     uint8_t (*in)(uint16_t port);
     void (*out)(uint16_t port, uint8_t value);
     uint32_t (*load)(u64 address, unsigned width);
-    void (*store)(u64 address, unsigned width, uint32_t value);
+    /* Each byte in turn, shifted left by `lane` bits. */
+    void (*store)(u64 address, unsigned width, unsigned lane, const uint8_t *bytes, size_t count);
 };
 
 /* Only an architecture that has them defines it. */
@@ -20,6 +21,7 @@ struct uart {
     const struct port_access *access;
     void (*pause)(void); /* for a millisecond */
     bool in_use;
+    size_t burst; /* the bytes that it takes once it is empty */
 
     /* Pasted text arrives while its echo is being sent, and the FIFO holds only 16 bytes. */
     uint8_t input[4096];

@@ -11,7 +11,7 @@ from kit.boot import Boot, Session
 from support import ROOT, Run
 
 FIRMWARE = ["pmukit.efi", "pmukit-i386.elf", "pmukit-ppc64le.elf", "pmukit-ppc64le.cpio",
-            "pmukit.img"]
+            "pmukit-ppc64le.bin", "pmukit.img"]
 
 
 @pytest.fixture(scope="module")

@@ -64,6 +64,7 @@ MACHINES = {
     "powernv8": _plain_power("POWER8 under skiboot", "powernv8"),
     "powernv9": _plain_power("POWER9 under skiboot", "powernv9"),
     "powernv10": _plain_power("POWER10 under skiboot", "powernv10"),
+    "bare": Machine("plain QEMU, with its own PMU: POWER9 with no firmware", 1, None, (), "bare"),
     "power8": _simulated_power("a POWER8 partition, with the hash MMU", "power8"),
     "power9": _simulated_power("a POWER9 DD2.0 partition", "power9"),
     "power9-dd1": _simulated_power("a POWER9 DD1 partition", "power9_v1.0"),

@@ -41,6 +41,10 @@ class Method(ABC):
         """As QEMU's -smp takes it."""
         return f"sockets={self.size.sockets},cores={self.size.cores},threads={self.size.threads}"
 
+    def memory(self) -> int:
+        """The bytes that QEMU is given."""
+        return self.size.memory
+
     def far_memory(self) -> int:
         """The address at which the second socket's memory starts, or 0 if it has none."""
         return 0

@@ -31,6 +31,7 @@ class Power(Method):
     medium = "initrd.cpio"
     usual_memory = 2 * GIB
     has_volume = False
+    is_elf = True
 
     def __init__(self, boot: Boot, folder: Path) -> None:
         super().__init__(boot, folder)
@@ -38,8 +39,9 @@ class Power(Method):
             raise UsageError(f"{boot.machine} has no five-level paging, stick or UEFI Shell")
         image = boot.image or built(self.image)
         kit = read_input(image)
-        if not kit.startswith(b"\x7fELF"):
-            raise UsageError(f"{image} is not an ELF file, which {boot.machine} needs")
+        if kit.startswith(b"\x7fELF") != self.is_elf:
+            kind = "an ELF" if self.is_elf else "a flat"
+            raise UsageError(f"{image} is not {kind} file, which {boot.machine} needs")
         (folder / self.kit).write_bytes(kit)
         shutil.copyfile(built(ARCHIVE), folder / self.medium)
         self._append(self._files())

@@ -2,6 +2,7 @@
 
 import shutil
 
+from .bare import Bare
 from .bios import Bios
 from .errors import UsageError
 from .machines import MACHINES
@@ -15,6 +16,7 @@ METHODS: dict[str, type[Method]] = {
     "uefi": Uefi,
     "bios": Bios,
     "power": Power,
+    "bare": Bare,
 }
 REPORT = "simulator.txt"
 
@@ -42,7 +44,7 @@ def command(method: Method) -> list[str]:
         *method.options(),
         ("-accel", "tcg"),
         ("-smp", method.topology()),
-        ("-m", f"{size.memory // MIB}M"),
+        ("-m", f"{method.memory() // MIB}M"),
         ("-display", "none"),
         ("-nic", "none"),
         ("-serial", "stdio"),

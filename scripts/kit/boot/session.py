@@ -21,6 +21,7 @@ from .request import Boot
 # A prompt counts once the console has been quiet this long: a script's lines are echoed after one.
 QUIET_SECONDS = 0.05
 SHELL_COUNTDOWN = "Press ESC in"
+HALTED = "pmukit: halted with status "  # the last line on a machine that cannot power off
 FIRMWARE_CRASH = "!!!! X64 Exception Type"
 
 
@@ -153,6 +154,8 @@ class Session:
         if self._boot.shell is None and SHELL_COUNTDOWN in self.console.last_line:
             self._qemu.terminate()  # the firmware has given up on the stick
         if self.console.boot_manager_is_back:  # the kit has exited
+            self._qemu.terminate()
+        if self.console.lines and self.console.lines[-1].startswith(HALTED):
             self._qemu.terminate()
 
     def _error(self, reason: str) -> BootError:

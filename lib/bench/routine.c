@@ -32,11 +32,14 @@ u64 routine_size(const struct snippet *snippet, u64 copies)
 static void emit_part(struct emitter *out, enum part part, size_t copies)
 {
     struct bytes code = out->routine->snippet->parts[part];
+    size_t start = out->size, size = copies * code.size;
 
-    out->routine->starts[part] = out->size;
-    out->routine->sizes[part] = copies * code.size;
-    while (code.size && copies--)
-        emit_bytes(out, code.data, code.size);
+    out->routine->starts[part] = start;
+    out->routine->sizes[part] = size;
+    emit_bytes(out, code.data, MIN(code.size, size));
+    /* Each step repeats all the copies so far. */
+    for (size_t done = code.size; done < size; done *= 2)
+        emit_bytes(out, out->code ? out->code + start : NULL, MIN(done, size - done));
 }
 
 /* All that comes before the body. Returns where the window opens. */

@@ -56,6 +56,17 @@ static position_list blurred_rivals(struct arena *arena, const struct survey *su
     return judge_row(arena, survey, row).blurred;
 }
 
+/* An exact count that was once wrong may be shown to fail, but is not excused by a run that is
+ * right. */
+static bool supersedes(const struct survey *survey, const struct row *again, size_t benchmark)
+{
+    struct bounds bounds;
+
+    return slope_has_evidence(&again->slopes[benchmark]) &&
+           (verdict_on(survey, again, benchmark, &bounds) != VERDICT_PASS ||
+            !bounds_exact(&bounds));
+}
+
 typedef position_list choice(struct arena *arena, const struct survey *survey,
                              const struct row *row);
 
@@ -87,7 +98,7 @@ static bool retake(const struct survey *survey, const row_list *rows, choice *ch
     bool good = survey_run(&longer, &again, false);
     for (size_t row = 0; good && row < again.count; row++) {
         for (size_t i = 0; i < survey->workloads.count; i++) {
-            if (slope_has_evidence(&again.at[row]->slopes[i]))
+            if (supersedes(survey, again.at[row], i))
                 originals.at[row]->slopes[i] = again.at[row]->slopes[i];
         }
     }

@@ -67,12 +67,16 @@ static void an_exact_count_must_lie_on_its_line(void **state)
 {
     (void)state;
     assert_int_equal(verdict_of(quick_slope(32, 36, 68, 132), RATE_ONE, RATE_ONE), VERDICT_PASS);
-    assert_int_equal(verdict_of(quick_slope(32, 20, 36, 68), PERCENT(50), PERCENT(50)), VERDICT_PASS);
+    assert_int_equal(verdict_of(quick_slope(32, 20, 36, 68), PERCENT(50), PERCENT(50)),
+                     VERDICT_PASS);
     assert_int_equal(verdict_of(quick_slope(32, 68, 132, 260), RATE_ONE, RATE_ONE), VERDICT_FAIL);
     /* One count is lost, or a few stray into one run. */
-    assert_int_equal(verdict_of(quick_slope(32, 36, 67, 132), RATE_ONE, RATE_ONE), VERDICT_INCONCLUSIVE);
-    assert_int_equal(verdict_of(quick_slope(32, 36, 68, 131), RATE_ONE, RATE_ONE), VERDICT_INCONCLUSIVE);
-    assert_int_equal(verdict_of(quick_slope(32, 36, 68, 900), RATE_ONE, RATE_ONE), VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_of(quick_slope(32, 36, 67, 132), RATE_ONE, RATE_ONE),
+                     VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_of(quick_slope(32, 36, 68, 131), RATE_ONE, RATE_ONE),
+                     VERDICT_INCONCLUSIVE);
+    assert_int_equal(verdict_of(quick_slope(32, 36, 68, 900), RATE_ONE, RATE_ONE),
+                     VERDICT_INCONCLUSIVE);
 }
 
 int main(void)

@@ -131,7 +131,7 @@ void processor_warn(void)
              "takes it to be %llu MiB",
              ASSUMED_MEMORY / MIB);
     if (file_unused)
-        note(CORE_FILE " has no good 'core' line for PVR 0x%08llx", pvr);
+        warn("no 'core' line of " CORE_FILE " is for this core, whose PVR is 0x%08llx", pvr);
     for_each_bit (bit, refused)
         warn("the core is described as having %s, but refuses it, so pmukit does without",
              core_feature_names[bit]);

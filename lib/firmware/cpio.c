@@ -23,12 +23,21 @@ struct entry {
     struct bytes content;
 };
 
+/* Every lookup reads every header, so this does without the checks of parse_hex(). */
 static bool read_field(const uint8_t *header, enum field field, u64 *value)
 {
-    char digits[FIELD_SIZE + 1] = {0};
+    const uint8_t *digits = header + MAGIC_SIZE + (size_t)field * FIELD_SIZE;
+    u64 sum = 0;
 
-    memcpy(digits, header + MAGIC_SIZE + (size_t)field * FIELD_SIZE, FIELD_SIZE);
-    return strlen(digits) == FIELD_SIZE && parse_hex(digits, value);
+    for (size_t i = 0; i < FIELD_SIZE; i++) {
+        unsigned decimal = digits[i] - (unsigned)'0', letter = (digits[i] | 0x20U) - 'a';
+
+        if (decimal > 9 && letter > 5)
+            return false;
+        sum = sum << 4 | (decimal <= 9 ? decimal : letter + 10);
+    }
+    *value = sum;
+    return true;
 }
 
 static bool begins(struct bytes bytes, const char *magic)

@@ -37,7 +37,7 @@ static bool check(const struct core *core)
     return true;
 }
 
-bool core_parse(struct arena *arena, const word_list *words, struct core *core)
+static bool core_parse(struct arena *arena, const word_list *words, struct core *core)
 {
     static const char *const isas[] = {"any", "2.07", "3.0", "3.1", NULL};
     static const char *const mmus[] = {"any", "hash", "radix", "none", NULL};
@@ -72,7 +72,7 @@ bool load_core(struct loader *loader)
 
 #define TAKE(member) core->member = stated->member ? stated->member : core->member
 
-void core_merge(struct core *core, const struct core *stated)
+static void core_merge(struct core *core, const struct core *stated)
 {
     TAKE(name);
     TAKE(isa);
@@ -85,9 +85,18 @@ void core_merge(struct core *core, const struct core *stated)
     TAKE(timebase_hz);
 }
 
-static bool is_for(const struct core *core, u64 pvr)
+/* It reads that field alone, since power-on passes over most lines. */
+static bool is_for(const word_list *words, u64 pvr)
 {
-    return !core->pvr || core->pvr == pvr || core->pvr == pvr >> 16;
+    u64 stated = pvr;
+
+    vec_for_each (word, words) {
+        const char *value = text_after(*word, "pvr=");
+
+        if (value && !parse_number(value, &stated))
+            return false;
+    }
+    return stated == pvr || stated == pvr >> 16;
 }
 
 bool core_find(struct arena *arena, struct bytes table, u64 pvr, struct core *core)
@@ -96,18 +105,21 @@ bool core_find(struct arena *arena, struct bytes table, u64 pvr, struct core *co
     struct lines lines;
     struct core stated;
     word_list words = {0};
-    bool found = false;
+    bool found = false, passed_over = false;
 
     errors_hold(true);
     if (lines_open(arena, CORE_FILE, table, &lines)) {
-        for (char *line; !found && (line = lines_next(&lines));)
-            found = words_split(arena, &line, &words) && words.count >= 2 &&
-                    text_equal(words.at[0], "core") && core_parse(arena, &words, &stated) &&
-                    is_for(&stated, pvr);
+        for (char *line; !found && (line = lines_next(&lines));) {
+            if (words_split(arena, &line, &words) && words.count >= 2 &&
+                text_equal(words.at[0], "core")) {
+                found = is_for(&words, pvr);
+                passed_over = !found;
+            }
+        }
     }
+    if (found && core_parse(arena, &words, &stated))
+        core_merge(core, &stated);
     errors_hold(false);
     place_enter(outer);
-    if (found)
-        core_merge(core, &stated);
-    return found;
+    return !passed_over;
 }

@@ -47,14 +47,8 @@ struct core {
     u64 memory, timebase_hz;
 };
 
-/* Reads one line, or reports what is wrong with it. */
-bool core_parse(struct arena *arena, const word_list *words, struct core *core);
-
-/* Gives `core` what `stated` states. */
-void core_merge(struct core *core, const struct core *stated);
-
 /*
- * Merges the table's first `core` line that is for this PVR. Returns whether there was one.
- * What is wrong with a line is left for table_load() to report.
+ * Gives `core` what the table's first `core` line for this PVR states. False if all its lines are
+ * for other cores. What is wrong with a line is left for table_load() to report.
  */
 bool core_find(struct arena *arena, struct bytes table, u64 pvr, struct core *core);

@@ -24,6 +24,7 @@ static void visit(const struct tree *tree, node_t parent, unsigned depth)
 void fuzz(struct arena *arena, struct bytes input)
 {
     struct tree tree;
+    struct serial_port port;
     struct span span;
 
     (void)arena;
@@ -32,6 +33,7 @@ void fuzz(struct arena *arena, struct bytes input)
     for (size_t i = 0; flat_reservation(&tree, i, &span); i++)
         continue;
     tree_child_with(&tree, tree.root, "name", "chosen");
-    tree_console(&tree);
+    tree_serial_port(&tree, tree_console(&tree), &port);
+    tree_serial_port(&tree, tree_next_serial(&tree, tree.root), &port);
     visit(&tree, tree.root, 0);
 }

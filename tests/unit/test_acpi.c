@@ -66,10 +66,10 @@ static void spcr_names_a_port_only_if_it_can_be_driven(void **state)
         u64 address;
         struct serial_port port; /* with no address if there is none */
     } cases[] = {
-        {0, 1, 1, 3, 0x2f8, {false, 1, 0x2f8, 9600}},
-        {1, 1, 0, 0, 0x3f8, {false, 1, 0x3f8, 0}},
-        {0x12, 0, 3, 7, 0xfedc9000, {true, 4, 0xfedc9000, 115200}},
-        {0, 0, 0, 0xff, 0xfe032000, {true, 1, 0xfe032000, 0}},
+        {0, 1, 1, 3, 0x2f8, {false, 1, 0x2f8, .baud = 9600}},
+        {1, 1, 0, 0, 0x3f8, {false, 1, 0x3f8, .baud = 0}},
+        {0x12, 0, 3, 7, 0xfedc9000, {true, 4, 0xfedc9000, .baud = 115200}},
+        {0, 0, 0, 0xff, 0xfe032000, {true, 1, 0xfe032000, .baud = 0}},
         {0, 1, 1, 7, .address = 0},
         {3, 0, 3, 7, .address = 0x9000000}, /* a PL011 */
         {0, 0, 1, 7, .address = 0x3f00002f8},
@@ -91,6 +91,7 @@ static void spcr_names_a_port_only_if_it_can_be_driven(void **state)
                          cases[i].port.address != 0);
         assert_int_equal(port.in_memory, cases[i].port.in_memory);
         assert_int_equal(port.stride, cases[i].port.stride);
+        assert_int_equal(port.width, cases[i].port.stride);
         assert_int_equal(port.address, cases[i].port.address);
         assert_int_equal(port.baud, cases[i].port.baud);
     }

@@ -4,6 +4,7 @@
 #include "tests/unit/fake.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/base/format.h"
 #include "lib/base/random.h"
@@ -57,14 +58,43 @@ static void property(const char *name, const char *value, size_t size)
     buffer_add(&strings, name, strlen(name) + 1);
 }
 
-static struct bytes tree_with_console(const char *key, const char *path)
+static void start_tree(void)
+{
+    structure = strings = (struct buffer){.arena = &arena};
+    begin("");
+}
+
+static struct bytes finish_tree(void)
 {
     struct buffer blob = {.arena = &arena};
     const size_t reservations[] = {0, 0x30000000, 0, 0x1000, 0, 0, 0, 0};
     const size_t first = FLAT_HEADER_SIZE + 4 * ARRAY_SIZE(reservations);
 
-    structure = strings = blob;
-    begin("");
+    end();
+    cell(&structure, 9);
+
+    const size_t header[] = {0xd00dfeed,
+                             first + structure.length + strings.length,
+                             first,
+                             first + structure.length,
+                             FLAT_HEADER_SIZE,
+                             17,
+                             16,
+                             8,
+                             strings.length,
+                             structure.length};
+    for (size_t i = 0; i < ARRAY_SIZE(header); i++)
+        cell(&blob, header[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(reservations); i++)
+        cell(&blob, reservations[i]);
+    buffer_add(&blob, structure.text, structure.length);
+    buffer_add(&blob, strings.text, strings.length);
+    return bytes_in(&blob);
+}
+
+static struct bytes tree_with_console(const char *key, const char *path)
+{
+    start_tree();
     PROPERTY("#address-cells", "\0\0\0\2");
     PROPERTY("#size-cells", "\0\0\0\1");
     begin("cpus");
@@ -97,26 +127,7 @@ static struct bytes tree_with_console(const char *key, const char *path)
     PROPERTY("bootargs", "info\0");
     PROPERTY("linux,initrd-start", "\0\0\0\1\0\0\0\2");
     end();
-    end();
-    cell(&structure, 9);
-
-    const size_t header[] = {0xd00dfeed,
-                             first + structure.length + strings.length,
-                             first,
-                             first + structure.length,
-                             FLAT_HEADER_SIZE,
-                             17,
-                             16,
-                             8,
-                             strings.length,
-                             structure.length};
-    for (size_t i = 0; i < ARRAY_SIZE(header); i++)
-        cell(&blob, header[i]);
-    for (size_t i = 0; i < ARRAY_SIZE(reservations); i++)
-        cell(&blob, reservations[i]);
-    buffer_add(&blob, structure.text, structure.length);
-    buffer_add(&blob, strings.text, strings.length);
-    return bytes_in(&blob);
+    return finish_tree();
 }
 
 static struct bytes sample_tree(void)
@@ -151,6 +162,110 @@ static void the_console_is_the_one_that_the_tree_names(void **state)
         assert_int_equal(!tree_console(&tree), !cases[i].reg);
         assert_int_equal(tree_number(&tree, tree_console(&tree), "reg"), cases[i].reg);
     }
+}
+
+#define CELLS(name, ...) cells(name, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
+
+static void cells(const char *name, const uint32_t *values, size_t bytes)
+{
+    struct buffer value = {.arena = &arena};
+
+    for (size_t i = 0; i < bytes / sizeof(*values); i++)
+        cell(&value, values[i]);
+    property(name, value.text, value.length);
+}
+
+static void begin_serial(const char *name, uint32_t address)
+{
+    begin(name);
+    PROPERTY("compatible", "vendor,uart\0ns16550a\0");
+    CELLS("reg", address, 0x20);
+}
+
+static struct bytes tree_with_ports(const char *path)
+{
+    start_tree();
+    CELLS("#address-cells", 2);
+    begin("chosen");
+    property("stdout-path", path, strlen(path) + 1);
+    end();
+    begin("aliases");
+    PROPERTY("bus", "/soc\0");
+    end();
+    begin("clock");
+    CELLS("phandle", 3);
+    CELLS("clock-frequency", 50000000);
+    end();
+    begin("soc@c0000000");
+    CELLS("#address-cells", 1);
+    CELLS("ranges", 0x100000, 6, 0, 0x1000, 0, 0, 0xc0000000, 0x10000);
+    begin_serial("off@1000", 0x1000);
+    PROPERTY("status", "disabled\0");
+    end();
+    begin_serial("serial@2000", 0x2000);
+    CELLS("reg-shift", 2);
+    CELLS("clock-frequency", 100000000);
+    CELLS("current-speed", 115200);
+    end();
+    begin("flat");
+    CELLS("#address-cells", 1);
+    PROPERTY("ranges", "");
+    begin_serial("wide@100100", 0x100100);
+    CELLS("reg-shift", 3);
+    CELLS("reg-io-width", 4);
+    CELLS("reg-offset", 4);
+    CELLS("clocks", 3);
+    PROPERTY("big-endian", "");
+    end();
+    end();
+    begin("closed");
+    CELLS("#address-cells", 1);
+    begin_serial("serial@0", 0);
+    end();
+    end();
+    begin_serial("beyond@10000", 0x10000);
+    end();
+    begin_serial("narrow@3000", 0x3000);
+    CELLS("reg-io-width", 4);
+    end();
+    end();
+    return finish_tree();
+}
+
+static void a_port_is_found_through_the_ranges_of_its_buses(void **state)
+{
+    static const struct {
+        const char *path, *fault;
+        struct serial_port port;
+    } cases[] = {
+        {"/soc/serial@2000", .port = {true, 4, 0xc0002000, 115200, 100000000, 1, false}},
+        {"bus/serial:9600n8", .port = {true, 4, 0xc0002000, 9600, 100000000, 1, false}},
+        {"/soc@c0000000/flat/wide", .port = {true, 8, 0x600000104, 0, 50000000, 4, true}},
+        {"/soc/closed/serial", .fault = "outside the ranges"},
+        {"/soc/beyond", .fault = "outside the ranges"},
+        {"/soc/narrow", .fault = "reg-io-width"},
+        {"/soc/seria", .fault = "not in the tree"},
+        {"/clock", .fault = "not compatible"},
+    };
+    struct tree tree;
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        const struct serial_port *wanted = &cases[i].port;
+        struct serial_port port = {0};
+
+        assert_true(flat_open(tree_with_ports(cases[i].path), &tree));
+
+        const char *fault = tree_serial_port(&tree, tree_console(&tree), &port);
+        assert_true(cases[i].fault ? fault && strstr(fault, cases[i].fault) : !fault);
+        assert_int_equal(port.address, wanted->address);
+        assert_int_equal(port.stride, wanted->stride);
+        assert_int_equal(port.width, wanted->width);
+        assert_int_equal(port.big_endian, wanted->big_endian);
+        assert_int_equal(port.baud, wanted->baud);
+        assert_int_equal(port.clock_hz, wanted->clock_hz);
+    }
+    assert_string_equal(flat_name(&tree, tree_next_serial(&tree, tree.root)), "serial@2000");
 }
 
 static void a_tree_gives_its_facts(void **state)
@@ -292,6 +407,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_tree_gives_its_facts),
         TEST(the_console_is_the_one_that_the_tree_names),
+        TEST(a_port_is_found_through_the_ranges_of_its_buses),
         TEST(later_archives_win_and_damage_is_named),
         TEST(damage_never_leads_outside_the_bytes),
     };

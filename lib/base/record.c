@@ -83,6 +83,17 @@ bool records_flush(void)
     return sink.file;
 }
 
+void records_start_console(void (*opening)(void))
+{
+    const struct results_file *file = records_flush() ? sink.file : NULL;
+
+    if (!sink.spill)
+        records_spill();
+    sink.file = NULL;
+    opening();
+    sink.file = file;
+}
+
 static void show_text(struct arena *scratch, const struct record *record)
 {
     const struct view *view = record->view;

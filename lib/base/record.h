@@ -116,6 +116,9 @@ void records_spill(void);
 /* The same, to just one of the console's devices. */
 void records_spill_to(void (*print)(const char *text, size_t length));
 
+/* Likewise, unless they go there already. The file has what `opening` emits, and is spared it. */
+void records_start_console(void (*opening)(void));
+
 /* Whether the console shows JSON in place of text. Returns the previous setting. */
 bool records_show_json(bool json);
 

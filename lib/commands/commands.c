@@ -18,6 +18,7 @@
     X(pci)                                                                                         \
     X(spr)                                                                                         \
     X(source)                                                                                      \
+    X(records)                                                                                     \
     X(poweroff)                                                                                    \
     X(reboot)                                                                                      \
     X(exit)

@@ -1,6 +1,7 @@
-"""Runs the shipped image in QEMU, for scripts/boot and for tests.
+"""Runs the shipped image in QEMU, or drives it on another machine, for scripts/boot and for tests.
 
     outcome = run(Boot("skx", commands=["validate dtlb"], defects=["noisy"]))
+    outcome = run(Attach(serial=Path("/dev/ttyUSB0"), commands=["selftest --quick"]))
 
     with Session(Boot("ovmf", script=b"")) as session:
         session.wait_for_prompt()
@@ -12,7 +13,8 @@
 from .errors import BootError, UsageError
 from .machines import MACHINES
 from .outcome import Outcome, Record
-from .request import Boot
+from .request import Attach, Boot
 from .session import Session, run
 
-__all__ = ["MACHINES", "Boot", "BootError", "Outcome", "Record", "Session", "UsageError", "run"]
+__all__ = ["MACHINES", "Attach", "Boot", "BootError", "Outcome", "Record", "Session", "UsageError",
+           "run"]

@@ -9,14 +9,14 @@ import signal
 import sys
 import termios
 import tty
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from .errors import BootError, UsageError
 from .machines import MACHINES
 from .outcome import RECORD, Outcome
 from .qemu import method_of
-from .request import BUILD, TIMEOUT, Boot, check_output
+from .request import BAUD, BUILD, TIMEOUT, Attach, Boot, check_output
 from .session import Session
 from .stick import read_input
 
@@ -24,6 +24,10 @@ BAD_USAGE = 2
 BOOT_FAILED = 4
 STDIN = 0
 CODES_SHOWN = 6
+
+FOR_QEMU = ("file", "defect", "seed", "cpus", "sockets", "memory", "image", "keep_image",
+            "read_only", "la57", "bios", "qemu")
+FOR_SERIAL = ("baud", "stay")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -33,15 +37,34 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/boot",
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        description="Boots a copy of the machine's image in QEMU. With neither -c nor --script,\n"
-        "the image's autorun file runs, and the prompt then reads standard input.",
+        description="Boots a copy of the machine's image in QEMU, or drives a machine that you have\n"
+        "loaded. With neither -c nor --script, the machine's own script runs, and the prompt\n"
+        "then reads standard input.",
         epilog=f"machines:\n{machines}\ndefects:\n{defects}\n"
         f"The exit status is the kit's (0 to 3), or {BOOT_FAILED} if the boot itself failed.")
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("machine", metavar="MACHINE", nargs="?")
+    add("--run", metavar="'COMMAND LINE'",
+        help="start a simulator whose standard input and output are the kit's console")
+    add("--serial", metavar="DEVICE", type=Path, help="the kit's console is on this serial line")
+
     add = parser.add_argument
-    add("machine", metavar="MACHINE")
     add("-c", dest="commands", metavar="COMMAND", action="append", default=[],
-        help="a line of the autorun file; may be repeated")
-    add("--script", metavar="FILE", type=Path, help="the autorun file, copied byte for byte")
+        help="a line of the script; may be repeated")
+    add("--script", metavar="FILE", type=Path,
+        help="a MACHINE's autorun file, copied byte for byte; otherwise it is typed")
+    add("--results", metavar="OUT.jsonl", type=Path, help="save the records")
+    add("--timeout", metavar="SECONDS", type=float,
+        help="give up on a MACHINE after this long, and on any other after so long a silence "
+        f"(default: {TIMEOUT:g}, or never on a terminal)")
+
+    add = parser.add_argument_group("with --run or --serial").add_argument
+    add("--table", metavar="FILE", type=Path, action="append", default=[],
+        help="type the lines of this table first; may be repeated")
+    add("--baud", metavar="N", type=int, help=f"the speed of the serial line (default: {BAUD})")
+    add("--stay", action="store_true", help="leave the kit at its prompt, and do not power off")
+
+    add = parser.add_argument_group("with a MACHINE").add_argument
     add("--file", metavar="FILE", type=Path, action="append", default=[],
         help="copy FILE to pmukit/ on the stick, or to the initrd; may be repeated")
     add("--defect", metavar="NAME", action="append", default=[],
@@ -50,7 +73,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--cpus", metavar="N", type=int, help="this many logical CPUs, up to 16 if simulated")
     add("--sockets", metavar="N", type=int, help="divide the CPUs among one socket or two")
     add("--memory", metavar="SIZE", help="this much memory, such as 128M or 1G")
-    add("--results", metavar="OUT.jsonl", type=Path, help="save the records")
     add("--image", metavar="FILE", type=Path, help="boot this, not the one in build/")
     add("--keep-image", metavar="FILE", type=Path,
         help="save the stick, or the initrd, as it is afterwards")
@@ -59,16 +81,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--bios", action="store_true", help="boot the 32-bit kit from a legacy BIOS, as p4 does")
     add("--qemu", metavar="ARGS", type=shlex.split, action="extend", default=[],
         help="more arguments for QEMU, as in --qemu='-m 1G'; paths must be absolute")
-    add("--timeout", metavar="SECONDS", type=float,
-        help=f"give up after this long (default: {TIMEOUT:g}, or never on a terminal)")
     return parser
 
 
 def _input_lines(session: Session) -> Iterator[str]:
     """The lines of standard input, waiting no longer than the session's time-out."""
     unfinished = b""
-    while session.running:
-        if not select.select([STDIN], [], [], 0)[0]:
+    while (ready := select.select([STDIN], [], [], 0)[0]) or session.running:
+        if not ready:
             session.poll(wake_on=STDIN)
             continue
         data = os.read(STDIN, 1 << 16)
@@ -119,24 +139,50 @@ def _unmodelled_note(codes: frozenset[str]) -> str:
     return f"the simulator does not model all that these codes count: {' '.join(shown)}{rest}"
 
 
+def _refuse(options: argparse.Namespace, names: Iterable[str], why: str) -> None:
+    for name in names:
+        if getattr(options, name):
+            raise UsageError(f"--{name.replace('_', '-')} {why}")
+
+
+def _request(options: argparse.Namespace, timeout: float | None) -> Boot | Attach:
+    script = read_input(options.script) if options.script else None
+    if not options.serial:
+        _refuse(options, FOR_SERIAL, "is for --serial")
+    if options.machine is None:
+        _refuse(options, ["file"], "needs a MACHINE: a console takes only lines. Give a table "
+                "with --table, and put other files in the machine's initrd or on its stick")
+        _refuse(options, FOR_QEMU, "needs a MACHINE")
+        return Attach(options.run, options.serial, BAUD if options.baud is None else options.baud,
+                      options.commands, script, options.table, options.stay, timeout)
+    _refuse(options, ["table"], "is for --run and --serial. Give a MACHINE the table with --file, "
+            "and name it in the command's own --table")
+    return Boot(
+        options.machine, commands=options.commands, files=options.file, defects=options.defect,
+        script=script, seed=options.seed,
+        image=options.image, keep_image=options.keep_image, read_only=options.read_only,
+        la57=options.la57, bios=options.bios, qemu_args=options.qemu,
+        cpus=options.cpus, sockets=options.sockets, memory=options.memory, timeout=timeout)
+
+
 def _boot(options: argparse.Namespace) -> int:
     scripted = bool(options.commands or options.script)
     interactive = not scripted and os.isatty(STDIN)
     default_timeout = None if interactive else TIMEOUT
-    boot = Boot(
-        options.machine, commands=options.commands, files=options.file, defects=options.defect,
-        script=read_input(options.script) if options.script else None, seed=options.seed,
-        image=options.image, keep_image=options.keep_image, read_only=options.read_only,
-        la57=options.la57, bios=options.bios, qemu_args=options.qemu,
-        cpus=options.cpus, sockets=options.sockets, memory=options.memory,
-        timeout=default_timeout if options.timeout is None else options.timeout)
-    method = method_of(boot)
-    inputs = [boot.image or BUILD / method.image, *boot.files, *filter(None, [options.script])]
+    request = _request(options, default_timeout if options.timeout is None else options.timeout)
+    inputs = [*options.file, *options.table, *filter(None, [options.script])]
+    hide_records = True
+    if isinstance(request, Boot):
+        method = method_of(request)
+        inputs.append(request.image or BUILD / method.image)
+        hide_records = not method.has_volume
+    if interactive:
+        _refuse(options, ["table", "stay"], "needs commands: -c, --script or a pipe")
     for output in (options.results, options.keep_image):
         if output:
             check_output(output, *inputs)
 
-    with Session(boot, None if interactive else _printer(not method.has_volume)) as session:
+    with Session(request, None if interactive else _printer(hide_records)) as session:
         try:
             if interactive:
                 outcome = _interact(session)
@@ -148,8 +194,8 @@ def _boot(options: argparse.Namespace) -> int:
             if options.results:  # even from a boot that failed
                 lines = "".join(f"{line}\n" for line in session.record_lines())
                 options.results.write_text(lines, encoding="utf-8")
-    for register in outcome.changed_registers:
-        print(f"scripts/boot: note: {register}", file=sys.stderr)
+    for note in (*outcome.changed_registers, *outcome.notes):
+        print(f"scripts/boot: note: {note}", file=sys.stderr)
     if outcome.unmodelled:
         print(f"scripts/boot: note: {_unmodelled_note(outcome.unmodelled)}", file=sys.stderr)
     return outcome.status
@@ -157,7 +203,9 @@ def _boot(options: argparse.Namespace) -> int:
 
 def main() -> int:
     options = _parser().parse_args()
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     try:
         return _boot(options)
     except UsageError as error:

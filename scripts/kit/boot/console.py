@@ -6,6 +6,7 @@ from collections.abc import Callable
 PROMPT = "pmukit> "
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;=?]*(?:[A-Za-z]|$)")
+_NOISE = re.compile(r"[\x00-\x07\t-\x0c\x0e-\x1f\x7f]")
 _BOOT_MANAGER = "BdsDxe: "
 
 
@@ -14,11 +15,16 @@ class Console:
         """`show` is given each finished line, but for the boot manager's."""
         self.lines: list[str] = []
         self.boot_manager_is_back = False
+        self.size = 0  # in bytes
         self._show = show
-        self._unfinished = b""
+        self._unfinished = bytearray()
 
     def feed(self, data: bytes) -> None:
-        *finished, self._unfinished = (self._unfinished + data).split(b"\n")
+        self.size += len(data)
+        self._unfinished += data
+        if b"\n" not in data:
+            return
+        *finished, self._unfinished = self._unfinished.split(b"\n")
         for line in map(_render, finished):
             if line.startswith(_BOOT_MANAGER):
                 self.boot_manager_is_back = bool(self.lines)
@@ -32,14 +38,25 @@ class Console:
         """The line that the cursor is on."""
         return _render(self._unfinished)
 
+    @property
+    def before_cursor(self) -> str:
+        """That line up to the cursor, without the bytes that only noise can have put there."""
+        text = _ESCAPE.sub("", self._unfinished.decode(errors="ignore"))
+        line, column = _overstrike(_NOISE.sub("", text))
+        return line[:column]
+
     def text(self, first_line: int = 0) -> str:
         return "\n".join([*self.lines[first_line:], self.last_line])
 
 
-def _render(raw: bytes) -> str:
-    text = _ESCAPE.sub("", raw.decode(errors="replace")).rstrip("\r")
+def _render(raw: bytearray) -> str:
+    return _overstrike(_ESCAPE.sub("", raw.decode(errors="replace")).rstrip("\r"))[0]
+
+
+def _overstrike(text: str) -> tuple[str, int]:
+    """The line as it then looks, and the cursor's column."""
     if "\b" not in text and "\r" not in text:
-        return text
+        return text, len(text)
     cells: list[str] = []
     column = 0
     for character in text:
@@ -50,4 +67,4 @@ def _render(raw: bytes) -> str:
         else:
             cells[column:column + 1] = character
             column += 1
-    return "".join(cells)
+    return "".join(cells), column

@@ -33,6 +33,7 @@ class Outcome:
     # The codes that were counted although the simulator does not know them, or some bit of them.
     unmodelled: frozenset[str] = frozenset()
     work: tuple[Work, ...] = ()  # by CPU
+    notes: tuple[str, ...] = ()  # on what the records and the status cover
 
     def of_type(self, kind: str) -> list[Record]:
         return [record for record in self.records if record["type"] == kind]

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / "build"
 IMAGE = BUILD / "pmukit.img"
 TIMEOUT = 900.0
+BAUD = 115200
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,40 @@ class Boot:
         for defect in self.defects:
             if defect not in known:
                 raise UsageError(_unknown(f"{self.machine} has no defect", defect, known))
-        if self.commands and self.script is not None:
-            raise UsageError("give commands or a script, not both")
+        _check_common(self)
         if self.load_options is not None and (self.la57 or self.shell is not None):
             raise UsageError("load options cannot be combined with la57 or the Shell")
-        if self.timeout is not None and not 0 < self.timeout < float("inf"):
-            raise UsageError("the time-out must be a positive number of seconds")
         if self.keep_image:
             check_output(self.keep_image, self.image or IMAGE)
+
+
+@dataclass(frozen=True)
+class Attach:
+    """A machine that the user loads with the kit: a simulator's command line, or a serial device."""
+
+    run: str | None = None
+    serial: Path | None = None
+    baud: int = BAUD
+    commands: Sequence[str] = ()
+    script: bytes | None = None
+    tables: Sequence[Path] = ()
+    # The kit is left at its prompt, and the status is that of the collected records alone.
+    stay: bool = False
+    timeout: float | None = TIMEOUT  # of a silence, not of the whole run
+
+    def check(self) -> None:
+        if (self.run is None) == (self.serial is None):
+            raise UsageError("give a command line or a serial device, not both")
+        if self.run is not None and not self.run.strip():
+            raise UsageError("the simulator's command line is empty")
+        _check_common(self)
+
+
+def _check_common(request: Boot | Attach) -> None:
+    if request.commands and request.script is not None:
+        raise UsageError("give commands or a script, not both")
+    if request.timeout is not None and not 0 < request.timeout < float("inf"):
+        raise UsageError("the time-out must be a positive number of seconds")
 
 
 def _unknown(complaint: str, name: str, known: Sequence[str]) -> str:

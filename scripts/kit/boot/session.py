@@ -1,56 +1,44 @@
-"""A running QEMU, and its console."""
+"""A running machine, and its console."""
 
 import contextlib
+import errno
 import os
+import re
 import select
-import shutil
-import subprocess
-import tempfile
 import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 
-from . import qemu
-from .assembly import assembled, assembled_line
+from .attached import Attached
 from .console import PROMPT, Console
+from .emulator import Emulator
 from .errors import BootError
-from .machines import MACHINES
-from .outcome import Outcome, judge, record_lines
-from .request import Boot
+from .link import Link, LinkError
+from .outcome import Outcome
+from .request import Attach, Boot
 
 # A prompt counts once the console has been quiet this long: a script's lines are echoed after one.
 QUIET_SECONDS = 0.05
-SHELL_COUNTDOWN = "Press ESC in"
-HALTED = "pmukit: halted with status "  # the last line on a machine that cannot power off
-FIRMWARE_CRASH = "!!!! X64 Exception Type"
+
+ERASE_LINE = "\x15"
+# How long a key's echo may take at first. It doubles whenever that proves too short.
+ECHO_SECONDS = 1.0
+MOST_WRONG_ECHOES = 4
 
 
 class Session:
     """Powers the machine on. Use it in a `with` statement; every wait can raise BootError."""
 
-    def __init__(self, boot: Boot, show: Callable[[str], object] | None = None) -> None:
-        method = qemu.method_of(boot)
+    def __init__(self, request: Boot | Attach, show: Callable[[str], object] | None = None) -> None:
         self.console = Console(show)
-        self._boot = boot
         self._first_unread_line = 0
         self._prompt_line = 0  # the next prompt cannot come before this line
-        self._in_countdown = boot.shell is not None
         self._keys = b""
+        self._echo_seconds = ECHO_SECONDS
         with contextlib.ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pmukit-"))
-            self._folder = Path(folder)
-            self._method = method(assembled(boot, method.architecture, self._folder), self._folder)
-            command = qemu.command(self._method)
-            stack.callback(self._keep_image)
-            log = stack.enter_context((self._folder / "qemu.log").open("wb"))
-            self._start = time.monotonic()
-            self._qemu = stack.enter_context(subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log,
-                start_new_session=True))
-            stack.callback(self._qemu.kill)
-            assert self._qemu.stdin and self._qemu.stdout
-            self._input, self._output = self._qemu.stdin.fileno(), self._qemu.stdout.fileno()
-            os.set_blocking(self._input, False)
+            self._link: Link = (Emulator(request, self.console, stack) if isinstance(request, Boot)
+                                else Attached(request, self.console, stack))
+            self._start = self._last_output = time.monotonic()
+            os.set_blocking(self._link.input, False)
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> "Session":
@@ -66,7 +54,7 @@ class Session:
 
     @property
     def running(self) -> bool:
-        return self._qemu.returncode is None
+        return self._link.running
 
     def send(self, keys: str | bytes) -> None:
         """Types raw keys, during the waits that follow. Enter is "\\r"."""
@@ -77,21 +65,19 @@ class Session:
 
     def poll(self, wake_on: int | None = None) -> bytes:
         """Waits briefly, or until `wake_on` is readable, and returns the console's new bytes."""
-        if self._boot.timeout is not None and self.seconds > self._boot.timeout:
-            raise self._error(f"timed out after {self._boot.timeout:g} seconds")
-        sources = [self._output] if wake_on is None else [self._output, wake_on]
-        sinks = [self._input] if self._keys else []
-        readable, writable, _ = select.select(sources, sinks, [], QUIET_SECONDS)
+        link = self._link
+        sources = [link.output] if wake_on is None else [link.output, wake_on]
+        readable, writable, _ = select.select(sources, [link.input] if self._keys else [], [],
+                                              QUIET_SECONDS)
         if writable:
-            with contextlib.suppress(BrokenPipeError):
-                self._keys = self._keys[os.write(self._input, self._keys):]
-        if self._output not in readable:
-            self._mind_firmware()
-            return b""
-        data = os.read(self._output, 1 << 16)
-        if not data:
-            self._qemu.wait()
-        self.console.feed(data)
+            with _unless_hung_up():
+                self._keys = self._keys[os.write(link.input, self._keys):]
+        data = self._read() if link.output in readable else b""
+        silence = time.monotonic() - self._last_output
+        with self._reporting():
+            self._keys += link.watch(0 if data else silence)
+            if self.running:
+                link.check_time(self.seconds, silence)
         return data
 
     def wait_for(self, text: str) -> float:
@@ -111,59 +97,107 @@ class Session:
     def command(self, line: str) -> str:
         """Types a line at the prompt, and returns what it printed."""
         self.wait_for_prompt()
-        self.send(line + "\r")
+        self._enter(line)
         first = self._prompt_line
         self._reach_prompt()
         return "".join(f"{text}\n" for text in self.console.lines[first:])
 
     def record_lines(self) -> list[str]:
         """The records so far, as the kit wrote them."""
-        return record_lines(self._method.results(), self.console.lines)
+        return self._link.record_lines()
 
     def finish(self, lines: Iterable[str] = ()) -> Outcome:
         """Types each line at the prompt, and then `poweroff`."""
-        remaining = iter(lines)
-        while self._reach_prompt():
-            self.send(assembled_line(next(remaining, "poweroff"), self._method.architecture) + "\r")
-        if self._qemu.returncode:
-            raise self._error(f"QEMU failed with status {self._qemu.returncode}")
-        simulated = MACHINES[self._boot.machine].plugin is not None
-        report = (self._folder / qemu.REPORT).read_text() if simulated else None
-        return judge(self.record_lines(), report, self.console.text(), self.seconds)
+        remaining = self._link.lines_to_type(lines)
+        with self._reporting():
+            while self._reach_prompt() and (line := next(remaining, None)) is not None:
+                self._enter(line)
+            return self._link.outcome(self.seconds)
 
-    def _keep_image(self) -> None:
-        if self._boot.keep_image:
-            shutil.copyfile(self._folder / self._method.medium, self._boot.keep_image)
+    def _read(self) -> bytes:
+        data = b""
+        with _unless_hung_up():
+            data = os.read(self._link.output, 1 << 16)
+        if not data:
+            self._link.hung_up()
+        # A line with nothing on its other end may well bring zeros or ones.
+        if re.search(rb"[\n -~]", data):
+            self._last_output = time.monotonic()
+        self.console.feed(data)
+        return data
 
     def _reach_prompt(self) -> bool:
         """Returns False if the machine stops instead."""
         while self.running:
             busy = bool(self._keys) | bool(self.poll())
             if (not busy and self.running and len(self.console.lines) >= self._prompt_line
-                    and self.console.last_line == PROMPT):
+                    and (self.console.last_line == PROMPT if self._link.lossless
+                         else PROMPT in self.console.before_cursor)):
                 return True
         return False
 
-    def _mind_firmware(self) -> None:
-        """Ends the waits that OVMF would sit in, now that the console is quiet."""
-        if self._in_countdown and SHELL_COUNTDOWN in self.console.last_line:
-            self._in_countdown = False
-            self._keys += b" "
-        if any(FIRMWARE_CRASH in line for line in self.console.lines[-30:]):
-            raise self._error("the firmware caught a processor exception")
-        if self._boot.shell is None and SHELL_COUNTDOWN in self.console.last_line:
-            self._qemu.terminate()  # the firmware has given up on the stick
-        if self.console.boot_manager_is_back:  # the kit has exited
-            self._qemu.terminate()
-        if self.console.lines and self.console.lines[-1].startswith(HALTED):
-            self._qemu.terminate()
+    def _enter(self, line: str) -> None:
+        if self._link.lossless:
+            self.send(line + "\r")
+            return
+        self._type_by_echo(line)
+        # An Enter that was slow and not lost makes only an empty line of the next.
+        typed_on = len(self.console.lines)
+        while self.running and not self._press("\r", lambda: len(self.console.lines) > typed_on):
+            self._echo_seconds *= 2
+
+    def _type_by_echo(self, line: str) -> None:
+        """One key at a time, which any UART can hold. A line that echoes wrongly is typed anew."""
+        wrong_echoes, typed = 0, 0
+        while self.running and typed < len(line):
+            if self._press(line[typed], lambda: self._shows(line[:typed + 1])):
+                typed += 1
+                continue
+            if self._shows(line[:typed]):
+                self._echo_seconds *= 2
+            elif (wrong_echoes := wrong_echoes + 1) == MOST_WRONG_ECHOES:
+                raise self._error(f"the kit keeps echoing something else than {line!r}; "
+                                  "check the cable and the baud rate")
+            self._press(ERASE_LINE, lambda: self._shows(""))
+            typed = 0
+
+    def _shows(self, typed: str) -> bool:
+        """There is no prompt before it if a simulator has printed a line of its own since."""
+        shown = self.console.before_cursor
+        return shown == typed or shown.endswith(PROMPT + typed)
+
+    def _press(self, key: str, has_echoed: Callable[[], bool]) -> bool:
+        self.send(key)
+        deadline = self.seconds + self._echo_seconds
+        while self.running and self.seconds < deadline:
+            self.poll()
+            if not self._keys and has_echoed():
+                return True
+        return False
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except LinkError as error:
+            raise self._error(str(error)) from error
 
     def _error(self, reason: str) -> BootError:
-        log = (self._folder / "qemu.log").read_text(errors="replace").strip()
+        log = self._link.log()
         return BootError(f"{reason}\n{log}" if log else reason, self.console.text())
 
 
-def run(boot: Boot, lines: Iterable[str] = ()) -> Outcome:
+@contextlib.contextmanager
+def _unless_hung_up() -> Iterator[None]:
+    """A terminal whose other end has gone says so with EIO."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):
+            raise
+
+
+def run(request: Boot | Attach, lines: Iterable[str] = ()) -> Outcome:
     """Boots, types `lines` at the prompt, and powers off."""
-    with Session(boot) as session:
+    with Session(request) as session:
         return session.finish(lines)

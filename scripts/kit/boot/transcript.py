@@ -39,14 +39,18 @@ class Transcript:
         text = re.sub(_JUNK, "", line)
         if found := _RECORD_AFTER_JUNK.fullmatch(line):
             self._read_record(found[1])
-        elif self.run and text != line and "\ufffd" in line and _PART_OF_RECORD.search(text):
+        elif self.run and text != line and _PART_OF_RECORD.search(text):
             self.damaged.append(line)
         elif _BANNER.match(text):
             self._note_start()
-        elif (saved := _SAVED.match(text)) and not self.lines:
+        elif (saved := _SAVED.match(text)) and not self._has_every_record():
             self.saved_status, self.ended = int(saved[1]), True
         elif text.startswith(_LAST_WORDS):
             self.last_words, self.ended = text, True
+
+    def _has_every_record(self) -> bool:
+        """Then the command that is leaving has just had its own. --json shows no such record."""
+        return bool(self.records) and self.records[-1]["type"] == "command"
 
     def _note_start(self) -> None:
         if self.started or self.run:

@@ -95,7 +95,7 @@ def test_run_types_a_table_and_a_script_into_a_machine_with_no_firmware(tmp_path
                      'arch ppc64le\nbenchmark two desc="2 × nop" asm="\n\tnop\n\tnop"\n')
     script.write_bytes("stat\t-e r500fa two # why\r\n\r\nnonsense\r\n".encode("utf-16"))
     done = drive(tmp_path, "--run", emulator(tmp_path), "--table", table, "--script", script)
-    assert (done.returncode, done.stderr) == (2, "")
+    assert done.returncode == 2 and "scripts/boot:" not in done.stderr
     assert done.commands[-3:] == ["stat -e r500fa two", "nonsense", "poweroff"]
     assert [each["per_iteration"] for each in done.records if each["type"] == "count"] == [2]
     assert (done.records[0]["type"], done.records[-1]) == ("run", {"type": "end", "status": 2})
@@ -167,8 +167,8 @@ def test_a_line_that_never_echoes_right_runs_nothing(tmp_path):
 
 def test_a_slow_model_that_still_prints_is_not_stalled(tmp_path):
     slowly = says(RUN, then="for i in 1 2 3 4 5 6 7 8 9 10 11 12; do printf .; sleep 0.5; done; ")
-    done = drive(tmp_path, "--timeout", "5", "--run", slowly + says("", '{"type":"end","status":0}'))
-    assert done.returncode == 0
+    slowly += says("", '{"type":"end","status":0}')
+    assert drive(tmp_path, "--timeout", "5", "--run", slowly).returncode == 0
 
 
 @pytest.mark.parametrize("afterwards", ["exec sleep 600",

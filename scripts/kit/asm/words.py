@@ -72,10 +72,9 @@ def split(text: str) -> Iterator[Line]:
 
 def is_unfinished(text: str) -> bool:
     """Whether it ends inside a quoted value that may go on in the next line."""
-    *_, last = split(text)
-    command = last.commands[-1]
-    return (keyword(command) == "benchmark" and command[-1].unclosed
-            and bool(re.match(r"""[\w-]+=["']""", command[-1].typed)))
+    return any(keyword(command) == "benchmark" and command[-1].unclosed
+               and re.match(r"""[\w-]+=["']""", command[-1].typed)
+               for command in (line.commands[-1] for line in split(text)))
 
 
 def decode(content: bytes) -> str:

@@ -51,7 +51,3 @@ def assembled_lines(lines: Iterable[str], architecture: str) -> Iterator[str]:
             yield translator.line(text).rstrip("\n")
         except AsmError as error:
             raise UsageError(str(error)) from error
-
-
-def assembled_line(line: str, architecture: str) -> str:
-    return next(assembled_lines([line], architecture))

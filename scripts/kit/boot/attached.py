@@ -2,12 +2,13 @@
 
 import contextlib
 import dataclasses
+import itertools
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 
-from ..asm.words import decode
+from ..asm.words import NEWLINE, decode
 from .assembly import assembled_lines
 from .console import Console
 from .errors import UsageError
@@ -19,7 +20,7 @@ from .stick import read_input
 from .transcript import Transcript
 
 ARCHITECTURES = {"powerpc": "ppc64le", "multiboot": "i386"}  # by the `run` record's platform
-GRAVITY = (0, 3, 1, 2)  # the statuses, from the mildest
+GRAVEST_FIRST = (2, 1, 3)
 LONGEST_LINE = 4096
 MOST_OUTPUT = 256 << 20
 
@@ -37,8 +38,9 @@ class Attached(Link):
         self._transcript = Transcript(console)
         self._lines: Iterator[str] = iter(())
         self._prompted = self._stayed = False
-        self._port = (Device(request.serial, request.baud, stack) if request.serial
-                      else Program(str(request.run), stack))
+        self._port: Device | Program = (
+            Device(request.serial, request.baud, stack) if request.serial
+            else Program(str(request.run), stack))
         self._wake_keys = list(WAKE_KEYS) if self._port.may_be_running else []
         self.input = self.output = self._port.fd
 
@@ -85,6 +87,7 @@ class Attached(Link):
 
     def record_lines(self) -> list[str]:
         """A kit that is left at its prompt writes no `end` record, so one is added."""
+        self._transcript.catch_up()
         end = json.dumps({"type": "end", "status": self._own_status()}, separators=(",", ":"))
         return [*self._transcript.lines, *([end] if self._stayed else [])]
 
@@ -93,12 +96,13 @@ class Attached(Link):
         if transcript.damaged:
             raise LinkError(f"{len(transcript.damaged)} of the records arrived damaged; check the "
                             f"cable and the baud rate. The first was:\n{transcript.damaged[0]}")
-        if transcript.last_words:
-            raise LinkError(f"the kit did not finish: {transcript.last_words}")
+        if transcript.trouble:
+            raise LinkError(f"the kit did not finish: {transcript.trouble}")
         if not transcript.ended and not self._stayed:
             what = self._port.failure() or ("gave the prompt again" if self.running else "hung up")
             raise LinkError(f"the kit did not finish: {self._port.name} {what}")
-        if not self._prompted and (self._script or next(self._lines, None)):
+        untyped = map(_typeable_text, itertools.chain(self._script, self._lines))
+        if not self._prompted and any(untyped):
             raise LinkError("the kit ran a script of its own and ended, so no command was typed; "
                             "take `poweroff` out of that script")
         if transcript.saved_status is not None:
@@ -114,7 +118,7 @@ class Attached(Link):
         """The gravest among the records that were collected."""
         statuses = {record.get("status") for record in self._transcript.records
                     if record["type"] in ("done", "error")}
-        return max(statuses.intersection(GRAVITY), key=GRAVITY.index, default=0)
+        return next((status for status in GRAVEST_FIRST if status in statuses), 0)
 
 
 def _script(request: Attach) -> list[str]:
@@ -124,17 +128,17 @@ def _script(request: Attach) -> list[str]:
     contents += [("-c", os.fsencode(command)) for command in request.commands]
     lines = []
     for name, content in contents:
-        for number, line in enumerate(re.split(r"\r\n|\r|\n", decode(content)), 1):
+        for number, line in enumerate(NEWLINE.split(decode(content)), 1):
             # The prompt takes a control code for an editing key, and has 16 bits for a character.
-            if key := re.search(r"[^\t -~\xa0-\ud7ff\ue000-\ufffc]", line):
+            if key := re.search(r"[^ -~\xa0-\ud7ff\ue000-\ufffc]", _typeable_text(line)):
                 raise UsageError(f"{name}:{number}: {key[0]!a} cannot be typed at the prompt")
             lines.append(line)
-    return lines if any(_typeable_text(line) for line in lines) else []
+    return lines
 
 
 def _typeable_text(line: str) -> str:
     """Comments are left out, since typing takes time."""
-    text = re.sub(r"[\t\n]", " ", line).strip()
+    text = re.sub(r"[\t\n\f]", " ", line).strip()
     return "" if text.startswith("#") else text
 
 

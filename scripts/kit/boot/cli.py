@@ -37,9 +37,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/boot",
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        description="Boots a copy of the machine's image in QEMU, or drives a machine that you have\n"
-        "loaded. With neither -c nor --script, the machine's own script runs, and the prompt\n"
-        "then reads standard input.",
+        description="Boots a copy of the machine's image in QEMU, or drives one that you have\n"
+        "loaded. With neither -c nor --script, the machine's own script runs, and the\n"
+        "prompt then reads standard input.",
         epilog=f"machines:\n{machines}\ndefects:\n{defects}\n"
         f"The exit status is the kit's (0 to 3), or {BOOT_FAILED} if the boot itself failed.")
     add = parser.add_mutually_exclusive_group(required=True).add_argument

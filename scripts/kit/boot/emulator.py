@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from . import qemu
-from .assembly import assembled, assembled_line
+from .assembly import assembled, assembled_lines
 from .console import Console
 from .link import HALTED, Link, LinkError
 from .machines import MACHINES
@@ -65,8 +65,8 @@ class Emulator(Link):
         self.running = False
 
     def lines_to_type(self, lines: Iterable[str]) -> Iterator[str]:
-        for line in itertools.chain(lines, itertools.repeat("poweroff")):
-            yield assembled_line(line, self._method.architecture)
+        return itertools.chain(assembled_lines(lines, self._method.architecture),
+                               itertools.repeat("poweroff"))
 
     def record_lines(self) -> list[str]:
         return record_lines(self._method.results(), self.console.lines)

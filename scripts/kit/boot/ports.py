@@ -63,7 +63,7 @@ class Program:
             self._child.wait()
 
     def _wait_for_hang_up(self, deadline: float) -> None:
-        """The shell may end long before the simulator, which has the terminal open until it does."""
+        """The shell may end long before the simulator, which keeps the terminal open."""
         os.set_blocking(self.fd, False)
         while time.monotonic() < deadline:
             try:

@@ -68,7 +68,7 @@ class Boot:
 
 @dataclass(frozen=True)
 class Attach:
-    """A machine that the user loads with the kit: a simulator's command line, or a serial device."""
+    """A machine that the user loads: a simulator's command line, or a serial device."""
 
     run: str | None = None
     serial: Path | None = None

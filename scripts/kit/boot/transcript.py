@@ -1,10 +1,10 @@
-"""What the console of an attached machine has said of the kit's run, on a line that may be noisy."""
+"""What an attached machine has said of the kit's run, on a line that may be noisy."""
 
 import json
 import re
 
 from .console import Console
-from .link import HALTED, LinkError
+from .link import HALTED
 from .outcome import RECORD, REPEATED, Record
 
 # Records are printable ASCII, so any other character came from the line.
@@ -25,7 +25,7 @@ class Transcript:
         self.started = False  # the kit was seen to start
         self.ended = False
         self.saved_status: int | None = None  # of a run whose records are on its stick alone
-        self.last_words = ""
+        self.trouble = ""  # that ended the run
         self._console = console
         self._read = 0
 
@@ -46,7 +46,7 @@ class Transcript:
         elif (saved := _SAVED.match(text)) and not self._has_every_record():
             self.saved_status, self.ended = int(saved[1]), True
         elif text.startswith(_LAST_WORDS):
-            self.last_words, self.ended = text, True
+            self.trouble, self.ended = text, True
 
     def _has_every_record(self) -> bool:
         """Then the command that is leaving has just had its own. --json shows no such record."""
@@ -54,7 +54,7 @@ class Transcript:
 
     def _note_start(self) -> None:
         if self.started or self.run:
-            raise LinkError("the kit started again, so the machine was reset")
+            self.trouble, self.ended = "it started again, so the machine was reset", True
         self.started = True
 
     def _read_record(self, line: str) -> None:

@@ -38,10 +38,9 @@ static void send(const char *text, size_t length)
 void platform_print(const char *text, size_t length)
 {
     for (const char *end = text + length; text < end;) {
-        const char *stop = text;
+        const char *stop = memchr(text, '\n', (size_t)(end - text));
 
-        while (stop < end && *stop != '\n')
-            stop++;
+        stop = stop ? stop : end;
         send(text, (size_t)(stop - text));
         if (stop < end)
             send("\r\n", 2);

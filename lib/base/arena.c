@@ -23,29 +23,54 @@ static uint8_t *add_block(struct arena *arena, size_t bytes)
     return (uint8_t *)block + HEADER_SIZE;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
+static size_t rounded(size_t bytes)
+{
+    return (size_t)align_up(MAX(bytes, 1), ALIGNMENT);
+}
+
+static COLD void *take_from_new_block(struct arena *arena, size_t bytes)
+{
+    if (bytes > SIZE_MAX / 2)
+        out_of_memory();
+    if (bytes > ARENA_CHUNK / 4)
+        return add_block(arena, rounded(bytes));
+    arena->room = ARENA_CHUNK - HEADER_SIZE;
+    arena->next = add_block(arena, arena->room);
+    return arena_take(arena, bytes);
+}
+
+void *arena_take(struct arena *arena, size_t bytes)
+{
+    uint8_t *memory = arena->next;
+
+    /* The room is a multiple of the alignment, so what fits also fits once it is rounded up. */
+    if (bytes >= arena->room)
+        return take_from_new_block(arena, bytes);
+    bytes = rounded(bytes);
+    arena->next += bytes;
+    arena->room -= bytes;
+    return memory;
+}
+
+static size_t array_bytes(size_t count, size_t size)
 {
     size_t bytes;
 
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        out_of_memory();
-    bytes = (size_t)align_up(MAX(bytes, 1), ALIGNMENT);
-    if (bytes > ARENA_CHUNK / 4)
-        return memset(add_block(arena, bytes), 0, bytes);
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
 
-    if (bytes > arena->room) {
-        arena->room = ARENA_CHUNK - HEADER_SIZE;
-        arena->next = add_block(arena, arena->room);
-    }
-    void *memory = arena->next;
-    arena->next += bytes;
-    arena->room -= bytes;
-    return memset(memory, 0, bytes);
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes = array_bytes(count, size);
+
+    return memset(arena_take(arena, bytes), 0, rounded(bytes));
 }
 
 void *arena_copy(struct arena *arena, const void *elements, size_t count, size_t size)
 {
-    return count ? memcpy(arena_alloc(arena, count, size), elements, count * size) : NULL;
+    size_t bytes = array_bytes(count, size);
+
+    return count ? memcpy(arena_take(arena, bytes), elements, bytes) : NULL;
 }
 
 void arena_adopt(struct arena *arena, void *memory, size_t bytes)
@@ -79,13 +104,10 @@ void arena_release(struct arena *arena)
     *arena = (struct arena){0};
 }
 
-void *vec_reserve(struct arena *arena, void *elements, size_t count, size_t *capacity, size_t size)
+void *vec_grow(struct arena *arena, void *elements, size_t count, size_t *capacity, size_t size)
 {
-    if (count <= *capacity)
-        return elements;
-
     size_t larger = MAX(MAX(count, 2 * *capacity), 4);
-    void *moved = arena_alloc(arena, larger, size);
+    void *moved = arena_take(arena, array_bytes(larger, size));
 
     if (elements)
         memcpy(moved, elements, *capacity * size);

@@ -20,6 +20,9 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+/* The same, but not cleared. */
+void *arena_take(struct arena *arena, size_t bytes);
+
 void *arena_copy(struct arena *arena, const void *elements, size_t count, size_t size);
 
 /* Aligned memory that is not cleared, or NULL: for working sets, whose size the CPU dictates. */
@@ -41,8 +44,9 @@ _Noreturn void out_of_memory(void);
 
 #define vec_push(arena, vec, ...)                                                                  \
     do {                                                                                           \
-        (vec)->at = vec_reserve(arena, (vec)->at, (vec)->count + 1, &(vec)->capacity,              \
-                                sizeof(__typeof__(*(vec)->at)));                                   \
+        if ((vec)->count >= (vec)->capacity)                                                       \
+            (vec)->at = vec_grow(arena, (vec)->at, (vec)->count + 1, &(vec)->capacity,             \
+                                 sizeof(__typeof__(*(vec)->at)));                                  \
         (vec)->at[(vec)->count] = (__VA_ARGS__);                                                   \
         (vec)->count++;                                                                            \
     } while (0)
@@ -57,4 +61,5 @@ _Noreturn void out_of_memory(void);
 #define vec_for_each(item, vec)                                                                    \
     for (__typeof__(*(vec)->at) *item = (vec)->at; item && item < (vec)->at + (vec)->count; item++)
 
-void *vec_reserve(struct arena *arena, void *elements, size_t count, size_t *capacity, size_t size);
+/* Moves the elements to where there is room for at least `count`. */
+void *vec_grow(struct arena *arena, void *elements, size_t count, size_t *capacity, size_t size);

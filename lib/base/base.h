@@ -11,6 +11,22 @@
 #define MAX(a, b)         ((a) > (b) ? (a) : (b))
 #define PRINTF(at)        __attribute__((format(printf, at, (at) + 1)))
 
+/* Keeps a rare path out of line, so that the common one need not save registers for it. */
+#define COLD __attribute__((cold, noinline))
+
+/* The initialiser of a table that has `entry(c)` for each value c of a byte. */
+#define FOR_4_BYTES(f, c) f(c), f((c) + 1), f((c) + 2), f((c) + 3)
+#define FOR_16_BYTES(f, c)                                                                         \
+    FOR_4_BYTES(f, c), FOR_4_BYTES(f, (c) + 4), FOR_4_BYTES(f, (c) + 8), FOR_4_BYTES(f, (c) + 12)
+#define FOR_64_BYTES(f, c)                                                                         \
+    FOR_16_BYTES(f, c), FOR_16_BYTES(f, (c) + 16), FOR_16_BYTES(f, (c) + 32),                      \
+        FOR_16_BYTES(f, (c) + 48)
+#define BYTE_TABLE(entry)                                                                          \
+    {                                                                                              \
+        FOR_64_BYTES(entry, 0), FOR_64_BYTES(entry, 64), FOR_64_BYTES(entry, 128),                 \
+            FOR_64_BYTES(entry, 192)                                                               \
+    }
+
 #define KIB (1ULL << 10)
 #define MIB (1ULL << 20)
 #define GIB (1ULL << 30)
@@ -85,5 +101,6 @@ void *memcpy(void *restrict to, const void *restrict from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int byte, size_t bytes);
 int memcmp(const void *a, const void *b, size_t bytes);
+void *memchr(const void *memory, int byte, size_t bytes);
 size_t strlen(const char *text);
 char *strchr(const char *text, int character);

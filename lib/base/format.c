@@ -7,16 +7,10 @@
 
 void buffer_add(struct buffer *buffer, const char *text, size_t length)
 {
-    buffer->text =
-        vec_reserve(buffer->arena, buffer->text, buffer->length + length + 1, &buffer->capacity, 1);
-    memcpy(buffer->text + buffer->length, text, length);
-    buffer->length += length;
-    buffer->text[buffer->length] = '\0';
-}
+    char *to = buffer_room(buffer, length);
 
-void buffer_puts(struct buffer *buffer, const char *text)
-{
-    buffer_add(buffer, text, strlen(text));
+    buffer_end_at(buffer, to + length);
+    memcpy(to, text, length);
 }
 
 static char *take_piece(const char *piece, void *buffer, int length)
@@ -62,7 +56,7 @@ void buffer_item(struct buffer *buffer, const char *separator, const char *item)
 
 char *buffer_text(struct buffer *buffer)
 {
-    buffer_add(buffer, "", 0);
+    *buffer_room(buffer, 0) = '\0';
     return buffer->text;
 }
 
@@ -75,6 +69,34 @@ char *format(struct arena *arena, const char *pattern, ...)
     buffer_vprintf(&buffer, pattern, arguments);
     va_end(arguments);
     return buffer_text(&buffer);
+}
+
+char *put_decimal(char *to, s64 number)
+{
+    u64 rest = number < 0 ? -(u64)number : (u64)number;
+
+    if (number < 0)
+        *to++ = '-';
+    for (u64 shorter = rest; shorter >= 10; shorter /= 10)
+        to++;
+
+    char *end = to + 1;
+    for (; rest >= 10; rest /= 10)
+        *to-- = (char)('0' + rest % 10);
+    *to = (char)('0' + rest);
+    return end;
+}
+
+char *put_hex(char *to, u64 number)
+{
+    char *end = to + 2 + (bit_length(number | 1) + 3) / 4, *digit = end;
+
+    to[0] = '0';
+    to[1] = 'x';
+    do {
+        *--digit = "0123456789abcdef"[number % 16];
+    } while (number /= 16);
+    return end;
 }
 
 void format_into(char *text, size_t size, const char *pattern, va_list arguments)
@@ -104,21 +126,28 @@ const char *format_rate(struct arena *arena, rate_t rate, unsigned decimals)
     return text;
 }
 
-const char *format_set(struct arena *arena, u64 set)
+const char *format_ranges(struct arena *arena, const unsigned *numbers, size_t count)
 {
     struct buffer text = {.arena = arena};
 
-    while (set) {
-        unsigned first = lowest_bit(set), last = first;
-
-        while (last < 63 && (set & BIT(last + 1)))
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && numbers[last + 1] == numbers[last] + 1)
             last++;
-        buffer_printf(&text, "%s%u", text.length ? "," : "", first);
+        buffer_printf(&text, "%s%u", first ? "," : "", numbers[first]);
         if (last > first)
-            buffer_printf(&text, "-%u", last);
-        set &= ~BITS(last, first);
+            buffer_printf(&text, "-%u", numbers[last]);
     }
     return buffer_text(&text);
+}
+
+const char *format_set(struct arena *arena, u64 set)
+{
+    unsigned members[64];
+    size_t count = 0;
+
+    for_each_bit (bit, set)
+        members[count++] = (unsigned)bit;
+    return format_ranges(arena, members, count);
 }
 
 const char *format_size(struct arena *arena, u64 bytes)

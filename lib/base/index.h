@@ -9,7 +9,7 @@
 struct index {
     struct index_slot {
         const char *name;
-        size_t position;
+        uint32_t hash, position;
     } * slots;
     size_t size, count;
 };

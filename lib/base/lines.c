@@ -1,6 +1,8 @@
 #include "lib/base/lines.h"
 
 #include "lib/base/format.h"
+#include "lib/base/swar.h"
+#include "lib/base/text.h"
 #include "lib/base/unicode.h"
 
 static bool explain(enum file_result result, const char *path)
@@ -47,13 +49,28 @@ bool lines_open(struct arena *arena, const char *name, struct bytes content, str
     return true;
 }
 
+/* The first CR or LF, or else `end`. */
+static char *end_of_line(char *text, const char *end)
+{
+    for (;; text++) {
+        for (size_t words = (size_t)(end - text) / SWAR_BYTES; words; words--, text += SWAR_BYTES) {
+            swar_t marks = swar_below(swar_load(text), '\r' + 1);
+
+            if (marks) {
+                text += swar_first(marks);
+                break;
+            }
+        }
+        if (text == end || *text == '\n' || *text == '\r')
+            return text;
+    }
+}
+
 char *lines_next(struct lines *lines)
 {
     while (lines->next < lines->end) {
-        char *line = lines->next, *end = line;
+        char *line = lines->next, *end = end_of_line(line, lines->end);
 
-        while (*end && *end != '\n' && *end != '\r')
-            end++;
         lines->next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
         *end = '\0';
         lines->place.line++;
@@ -99,17 +116,51 @@ static size_t space_length(const char *text)
     return *text == ' ' || *text == '\t' || *text == '\f';
 }
 
-/* Copies the quoted text at `*in` to `*out`, and advances both. */
-static bool unquote(char **in, char **out)
-{
-    char quote = *(*in)++;
+#define MAY_END_WORD(c)                                                                            \
+    (!(c) || (c) == ' ' || (c) == '\t' || (c) == '\f' || (c) == 0xc2 || (c) == ';' ||              \
+     (c) == '"' || (c) == '\'')
 
-    for (; **in; (*in)++) {
-        if (**in == quote && *++*in != quote)
-            return true;
-        *(*out)++ = **in;
+/* The first space, quote, `;` or NUL. */
+static inline char *skip_plain(const char *text)
+{
+    static const bool stops[] = BYTE_TABLE(MAY_END_WORD);
+
+    for (;; text++) {
+        text = text_find(text, stops);
+        if (*text != '\xc2' || space_length(text))
+            return (char *)text;
     }
-    return bad_input("a %c quote is never closed", quote);
+}
+
+static bool is_quote(char c)
+{
+    return c == '"' || c == '\'';
+}
+
+/*
+ * Takes the quotes out of the rest of a word, which starts with one, and ends the shorter text.
+ * Returns what follows the word, or NULL.
+ */
+static char *unquote(char *in)
+{
+    char *out = in;
+
+    while (is_quote(*in)) {
+        char quote = *in++, *close = strchr(in, quote);
+
+        if (!close) {
+            bad_input("a %c quote is never closed", quote);
+            return NULL;
+        }
+
+        /* Of a doubled quote, the first is kept and the second opens the next piece. */
+        size_t length = (size_t)(close - in) + (close[1] == quote);
+        out = (char *)memmove(out, in, length) + length;
+        for (char *plain = close + 1, *end = in = skip_plain(plain); plain < end;)
+            *out++ = *plain++;
+    }
+    *out = '\0';
+    return in;
 }
 
 bool words_split(struct arena *arena, char **rest, word_list *words)
@@ -119,36 +170,24 @@ bool words_split(struct arena *arena, char **rest, word_list *words)
     *rest = NULL;
     words->count = 0;
     for (;;) {
-        while (space_length(in))
-            in += space_length(in);
-        if (!*in || *in == '#')
-            return true;
+        char *word = in;
 
-        char *word = in, *out = in;
-        while (*in && *in != ';' && !space_length(in)) {
-            if (*in != '"' && *in != '\'')
-                *out++ = *in++;
-            else if (!unquote(&in, &out))
-                return false;
-        }
+        if (*word == '#')
+            return true;
+        in = skip_plain(word);
+        if (*in != ' ' && is_quote(*in) && !(in = unquote(in)))
+            return false;
         if (in > word)
             vec_push(arena, words, word);
-        if (*in == ';')
-            *rest = in + 1;
-        in += space_length(in);
-        *out = '\0';
-        if (*rest)
-            return true;
-    }
-}
 
-static bool needs_quotes(const char *word)
-{
-    for (const char *c = word; *c; c++) {
-        if (space_length(c) || strchr("\"';", *c))
+        size_t space = *in == ' ' ? 1 : space_length(in);
+        if (!space && *in == ';')
+            *rest = in + 1;
+        *in = '\0';
+        if (!space)
             return true;
+        in += space;
     }
-    return !*word || *word == '#';
 }
 
 char *words_join(struct arena *arena, char *const *words, size_t count)
@@ -156,12 +195,21 @@ char *words_join(struct arena *arena, char *const *words, size_t count)
     struct buffer line = {.arena = arena};
 
     for (size_t i = 0; i < count; i++) {
-        const char *quote = needs_quotes(words[i]) ? "\"" : "";
+        const char *word = words[i];
+        bool quoted = *skip_plain(word) || !*word || *word == '#';
+        char *to = buffer_room(&line, 2 * strlen(word) + sizeof(" \"\""));
 
-        buffer_printf(&line, "%s%s", i ? " " : "", quote);
-        for (const char *c = words[i]; *c; c++)
-            buffer_add(&line, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
-        buffer_puts(&line, quote);
+        if (i)
+            *to++ = ' ';
+        if (quoted)
+            *to++ = '"';
+        for (; *word; *to++ = *word++) {
+            if (*word == '"')
+                *to++ = '"';
+        }
+        if (quoted)
+            *to++ = '"';
+        buffer_end_at(&line, to);
     }
     return buffer_text(&line);
 }

@@ -27,6 +27,12 @@ bool lines_open(struct arena *arena, const char *name, struct bytes content, str
 /* The next line, or NULL. It also becomes the place that errors name. Any line ending will do. */
 char *lines_next(struct lines *lines);
 
+static inline void lines_skip_empty(struct lines *lines)
+{
+    for (; *lines->next == '\n'; lines->next++)
+        lines->place.line++;
+}
+
 /* If that line ends inside a quote, joins to it the lines up to the one that closes it. */
 void lines_finish_quote(struct lines *lines, char *line);
 

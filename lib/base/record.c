@@ -3,6 +3,9 @@
 /* Few large writes are much faster on a USB stick than many small ones. */
 #define WRITE_BATCH (256 * KIB)
 
+/* Most lines fit this much of the stack, and then ask the platform for no memory. */
+#define USUAL_LINE 512
+
 static struct {
     const struct results_file *file;
     struct arena arena;
@@ -97,7 +100,8 @@ void records_start_console(void (*opening)(void))
 static void show_text(struct arena *scratch, const struct record *record)
 {
     const struct view *view = record->view;
-    struct buffer text = {.arena = scratch};
+    char room[USUAL_LINE];
+    struct buffer text = {scratch, room, .capacity = sizeof(room)};
 
     if (view->table && view != sink.open_table) {
         if (sink.open_table)
@@ -141,7 +145,8 @@ static void keep(struct arena *scratch, const struct record *record, const struc
 void record_emit(const struct record *record)
 {
     struct arena scratch = {0};
-    struct buffer json = {.arena = &scratch};
+    char room[USUAL_LINE];
+    struct buffer json = {&scratch, room, .capacity = sizeof(room)};
 
     if (sink.mute && !record->view->complaint)
         return;
@@ -166,7 +171,8 @@ void record_emit(const struct record *record)
 void say(const char *pattern, ...)
 {
     struct arena scratch = {0};
-    struct buffer text = {.arena = &scratch};
+    char room[USUAL_LINE];
+    struct buffer text = {&scratch, room, .capacity = sizeof(room)};
     va_list arguments;
 
     if (sink.json || sink.mute)

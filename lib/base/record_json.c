@@ -2,10 +2,12 @@
 #include "lib/base/record.h"
 #include "lib/base/unicode.h"
 
-static bool is_plain(char c)
-{
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-}
+#define IS_PLAIN(c) ((c) >= ' ' && (c) <= '~' && (c) != '"' && (c) != '\\')
+
+/* Nearly every key and text is plain and no longer than this, and so is copied in one pass. */
+#define SHORT 32
+
+static const bool plain[] = BYTE_TABLE(IS_PLAIN);
 
 static void add_escape(struct buffer *out, uint32_t code_point)
 {
@@ -18,40 +20,55 @@ static void add_escape(struct buffer *out, uint32_t code_point)
                       0xdc00 + (code_point & 0x3ff));
 }
 
-static void add_string(struct buffer *out, const char *text)
+static void add_escaped(struct buffer *out, const char *text)
 {
-    const char *end = text + strlen(text);
+    for (const char *end = text + strlen(text); text < end;) {
+        size_t length = 0;
 
-    buffer_puts(out, "\"");
-    while (text < end) {
-        size_t plain = 0;
-
-        while (is_plain(text[plain]))
-            plain++;
-        buffer_add(out, text, plain);
-        text += plain;
+        while (plain[(uint8_t)text[length]])
+            length++;
+        buffer_add(out, text, length);
+        text += length;
         if (text < end)
             add_escape(out, utf8_next(&text, end));
     }
+}
+
+/* The room that each put function needs at `to`, the end of the buffer. They return the new end. */
+#define ROOM (2 * (SHORT + sizeof(",\"\":")))
+
+static COLD char *put_rest(struct buffer *out, char *to, const char *text)
+{
+    buffer_end_at(out, to);
+    add_escaped(out, text);
+    return buffer_room(out, ROOM);
+}
+
+static inline __attribute__((always_inline)) char *put_string(struct buffer *out, char *to,
+                                                              const char *text)
+{
+    *to++ = '"';
+    for (size_t i = 0; i < SHORT && plain[(uint8_t)*text]; i++)
+        *to++ = *text++;
+    if (*text)
+        to = put_rest(out, to, text);
+    *to++ = '"';
+    return to;
+}
+
+static void add_string(struct buffer *out, const char *text)
+{
+    buffer_puts(out, "\"");
+    add_escaped(out, text);
     buffer_puts(out, "\"");
 }
 
-static void add_value(struct buffer *out, const struct field *field)
+/* The kinds that render_json() does not write itself. */
+static COLD void add_value(struct buffer *out, const struct field *field)
 {
     switch (field->kind) {
-    case FIELD_ABSENT:
-    case FIELD_NULL:
-    case FIELD_TEXT:
-        if (field->text)
-            add_string(out, field->text);
-        else
-            buffer_puts(out, "null");
-        break;
-    case FIELD_NUMBER:
-        buffer_printf(out, "%lld", field->number);
-        break;
-    case FIELD_HEX:
-        buffer_printf(out, "\"0x%llx\"", (u64)field->number);
+    default:
+        buffer_puts(out, "null");
         break;
     case FIELD_FLAG:
         buffer_puts(out, field->number ? "true" : "false");
@@ -98,15 +115,30 @@ static void add_value(struct buffer *out, const struct field *field)
 void render_json(struct buffer *out, const struct record *record)
 {
     buffer_puts(out, "{\"type\":");
-    add_string(out, record->view->type);
-    for (const struct field *field = record->fields; field < record->fields + record->count;
+    buffer_end_at(out, put_string(out, buffer_room(out, ROOM), record->view->type));
+    for (const struct field *field = record->fields, *end = field + record->count; field < end;
          field++) {
         if (field->kind == FIELD_ABSENT)
             continue;
-        buffer_puts(out, ",");
-        add_string(out, field->key);
-        buffer_puts(out, ":");
-        add_value(out, field);
+
+        char *to = buffer_room(out, ROOM);
+        *to++ = ',';
+        to = put_string(out, to, field->key);
+        *to++ = ':';
+        if (field->kind == FIELD_TEXT && field->text) {
+            to = put_string(out, to, field->text);
+        } else if (field->kind == FIELD_NUMBER) {
+            to = put_decimal(to, field->number);
+        } else if (field->kind == FIELD_HEX) {
+            *to++ = '"';
+            to = put_hex(to, (u64)field->number);
+            *to++ = '"';
+        } else {
+            buffer_end_at(out, to);
+            add_value(out, field);
+            continue;
+        }
+        buffer_end_at(out, to);
     }
     buffer_puts(out, "}\n");
 }

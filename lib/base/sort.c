@@ -1,8 +1,20 @@
 #include "lib/base/sort.h"
 
+#include "lib/base/swar.h"
+
 static void swap(uint8_t *a, uint8_t *b, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
+    size_t i = 0;
+
+#pragma nounroll
+    for (; i + SWAR_BYTES <= size; i += SWAR_BYTES) {
+        swar_t word = swar_load(a + i);
+
+        swar_store(a + i, swar_load(b + i));
+        swar_store(b + i, word);
+    }
+#pragma nounroll
+    for (; i < size; i++) {
         uint8_t byte = a[i];
 
         a[i] = b[i];
@@ -25,7 +37,13 @@ static void sift_down(uint8_t *heap, size_t parent, size_t count, size_t size,
 void sort(void *elements, size_t count, size_t size, bool (*before)(const void *, const void *))
 {
     uint8_t *heap = elements;
+    size_t rising = 1;
 
+    /* Many lists are in order already. With no two alike, there is no other order to give them. */
+    while (rising < count && before(heap + (rising - 1) * size, heap + rising * size))
+        rising++;
+    if (rising >= count)
+        return;
     for (size_t i = count / 2; i-- > 0;)
         sift_down(heap, i, count, size, before);
     while (count-- > 1) {

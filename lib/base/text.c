@@ -1,19 +1,20 @@
 #include "lib/base/text.h"
 
-const char *text_after(const char *text, const char *prefix)
+#define LOWER_CASE(c) ((c) >= 'A' && (c) <= 'Z' ? (c) | ('a' ^ 'A') : (c))
+
+const uint8_t text_lower_case[] = BYTE_TABLE(LOWER_CASE);
+
+int text_compare(const char *a, const char *b)
 {
-    for (; *prefix; text++, prefix++) {
-        if (text_lower(*text) != text_lower(*prefix))
-            return NULL;
+    for (;; a += 4, b += 4) {
+        for (size_t i = 0; i < 4; i++) {
+            /* Names are nearly always spelled alike, which is quicker to see. */
+            if (__builtin_expect(a[i] != b[i], false) && text_lower(a[i]) != text_lower(b[i]))
+                return (uint8_t)text_lower(a[i]) - (uint8_t)text_lower(b[i]);
+            if (!a[i])
+                return 0;
+        }
     }
-    return text;
-}
-
-bool text_equal(const char *a, const char *b)
-{
-    const char *rest = text_after(a, b);
-
-    return rest && !*rest;
 }
 
 bool text_matches(const char *glob, const char *text)
@@ -44,34 +45,42 @@ bool text_is_glob(const char *text)
     return strchr(text, '*') || strchr(text, '?');
 }
 
+/* Eight bytes at a time. Setting the bit of lower case also merges a few rare signs. */
 uint32_t text_hash(const char *text)
 {
-    uint32_t hash = 2166136261U; /* FNV-1a */
+    const u64 lower = 0x2020202020202020, golden = 0x9e3779b97f4a7c15;
+    size_t length = strlen(text);
+    u64 hash = length, piece = 0;
 
-    for (; *text; text++)
-        hash = (hash ^ (uint8_t)text_lower(*text)) * 16777619U;
-    return hash;
+    if (length < sizeof(piece)) {
+        while (*text)
+            piece = piece << 8 | (uint8_t)*text++;
+    } else {
+        const char *last = text + length - sizeof(piece);
+
+#pragma nounroll
+        for (; text < last; text += sizeof(piece)) {
+            __builtin_memcpy(&piece, text, sizeof(piece));
+            hash = (hash ^ (piece | lower)) * golden;
+            hash ^= hash >> 32;
+        }
+        __builtin_memcpy(&piece, last, sizeof(piece));
+    }
+    hash = (hash ^ (piece | lower)) * golden;
+    return (uint32_t)((hash ^ hash >> 32) * golden >> 32);
 }
 
 char *text_slice(struct arena *arena, const char *text, size_t length)
 {
-    return memcpy(arena_alloc(arena, length + 1, 1), text, length);
+    char *slice = arena_take(arena, length + 1);
+
+    slice[length] = '\0';
+    return memcpy(slice, text, length);
 }
 
 char *text_copy(struct arena *arena, const char *text)
 {
     return text_slice(arena, text, strlen(text));
-}
-
-char *text_split(char **rest, char separator)
-{
-    char *start = *rest;
-    char *end = strchr(start, separator);
-
-    if (end)
-        *end++ = '\0';
-    *rest = end;
-    return start;
 }
 
 char *text_trim(char *text)
@@ -85,24 +94,30 @@ char *text_trim(char *text)
     return text;
 }
 
+#define DIGIT_VALUE(c)                                                                             \
+    ((c) >= '0' && (c) <= '9'                       ? (c)&0xf                                      \
+     : LOWER_CASE(c) >= 'a' && LOWER_CASE(c) <= 'f' ? ((c)&0xf) + 9                                \
+                                                    : UINT8_MAX)
+
 static unsigned digit_value(char c)
 {
-    c = text_lower(c);
-    if (c >= '0' && c <= '9')
-        return (unsigned)(c - '0');
-    return c >= 'a' && c <= 'f' ? (unsigned)(c - 'a' + 10) : UINT8_MAX;
+    static const uint8_t values[] = BYTE_TABLE(DIGIT_VALUE);
+
+    return values[(uint8_t)c];
 }
 
 /* The scanners return the first character that they did not use, or NULL. */
 static const char *scan_digits(const char *text, unsigned base, u64 *value)
 {
     const char *next = text;
+    u64 number = 0;
 
-    for (*value = 0; digit_value(*next) < base; next++) {
-        if (__builtin_mul_overflow(*value, (u64)base, value) ||
-            __builtin_add_overflow(*value, (u64)digit_value(*next), value))
+    for (unsigned digit; (digit = digit_value(*next)) < base; next++) {
+        if (__builtin_mul_overflow(number, (u64)base, &number) ||
+            __builtin_add_overflow(number, (u64)digit, &number))
             return NULL;
     }
+    *value = number;
     return next == text ? NULL : next;
 }
 

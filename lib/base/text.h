@@ -3,9 +3,11 @@
 
 #include "lib/base/arena.h"
 
+extern const uint8_t text_lower_case[256];
+
 static inline char text_lower(char c)
 {
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    return (char)text_lower_case[(uint8_t)c];
 }
 
 static inline char text_upper(char c)
@@ -13,14 +15,39 @@ static inline char text_upper(char c)
     return (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
 }
 
-bool text_equal(const char *a, const char *b);
+/* Below, at or above 0, as `a` sorts before, with or after `b`. */
+int text_compare(const char *a, const char *b);
+
+/* Most comparisons are with the names of a list, and are settled by the first letter. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return !((*a ^ *b) & ~('a' ^ 'A')) && !text_compare(a, b);
+}
 
 /* What follows the prefix, or NULL if the text does not start with it. */
-const char *text_after(const char *text, const char *prefix);
+static inline const char *text_after(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++) {
+        if (text_lower(*text) != text_lower(*prefix))
+            return NULL;
+    }
+    return text;
+}
 
 /* `*` matches any run of characters and `?` any one. */
 bool text_matches(const char *glob, const char *text);
 bool text_is_glob(const char *text);
+
+/* The first character that is true in the table, as NUL must be. */
+static inline char *text_find(const char *text, const bool table[256])
+{
+    for (;; text += 8) {
+        for (size_t i = 0; i < 8; i++) {
+            if (table[(uint8_t)text[i]])
+                return (char *)text + i;
+        }
+    }
+}
 
 uint32_t text_hash(const char *text);
 
@@ -28,7 +55,16 @@ char *text_copy(struct arena *arena, const char *text);
 char *text_slice(struct arena *arena, const char *text, size_t length);
 
 /* Cuts `*rest` at its first separator, and returns the start. `*rest` is NULL after the last. */
-char *text_split(char **rest, char separator);
+static inline char *text_split(char **rest, char separator)
+{
+    char *start = *rest;
+    char *end = strchr(start, separator);
+
+    if (end)
+        *end++ = '\0';
+    *rest = end;
+    return start;
+}
 
 /* Cuts the spaces off both ends. */
 char *text_trim(char *text);

@@ -29,22 +29,6 @@ static const struct option options[] = {
 };
 
 /* Such as "0-7,16". */
-static const char *cpu_ranges(struct arena *arena, const struct core_type *type)
-{
-    struct buffer text = {.arena = arena};
-
-    for (size_t first = 0, last = 0; first < type->cpus.count; first = ++last) {
-        const unsigned *cpus = type->cpus.at;
-
-        while (last + 1 < type->cpus.count && cpus[last + 1] == cpus[last] + 1)
-            last++;
-        buffer_item(&text, ",", format(arena, "%u", cpus[first]));
-        if (last > first)
-            buffer_printf(&text, "-%u", cpus[last]);
-    }
-    return buffer_text(&text);
-}
-
 static const char *caches_text(struct arena *arena, const struct cpu *cpu)
 {
     struct buffer text = {.arena = arena};
@@ -127,7 +111,8 @@ static void emit_plan(struct arena *arena, const struct core_type *type, struct 
          TEXT("model", target->model ? target->model->name : NULL),
          NUMBER("events", forecast.events), NUMBER("relations", forecast.relations),
          NUMBER("benchmarks", forecast.benchmarks), reasons(arena, "skipped", &forecast.skipped),
-         reasons(arena, "undecided", &forecast.undecided), TEXT("cpus", cpu_ranges(arena, type)),
+         reasons(arena, "undecided", &forecast.undecided),
+         TEXT("cpus", format_ranges(arena, type->cpus.at, type->cpus.count)),
          TEXT("brand", cpu->brand), TEXT("vendor", cpu->vendor), HEX("family", cpu->family),
          HEX("model_number", cpu->model), NUMBER("stepping", cpu->stepping),
          TEXT("hypervisor", *cpu->hypervisor ? cpu->hypervisor : NULL),

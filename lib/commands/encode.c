@@ -98,6 +98,7 @@ const struct command encode_command = {
     .summary = "shows codes, passes, counters and register writes, and touches no hardware",
     .example = "encode --model skylakex -e dtlb-load-misses,cpu/event=0xc4,umask=0x20/k",
     .options = event_options,
+    .events_only = true,
     .need = NEED_TABLES,
     .run = run,
 };

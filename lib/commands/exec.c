@@ -1,7 +1,7 @@
 #include "lib/base/text.h"
 #include "lib/commands/exec_expect.h"
 #include "lib/commands/exec_settings.h"
-#include "lib/commands/shell/core_types.h"
+#include "lib/commands/shell/hybrid.h"
 #include "lib/measure/counters.h"
 #include "lib/pmu/config.h"
 #include "lib/pmu/executor.h"

@@ -136,6 +136,7 @@ const struct command info_command = {
     .operands = "",
     .summary = "describes the processor, its PMU, caches, TLBs and uncore boxes",
     .example = "info --cpu all",
+    .events_only = true,
     .need = NEED_HARDWARE,
     .run = run,
 };

@@ -2,7 +2,7 @@
 
 #include "lib/base/sort.h"
 #include "lib/base/text.h"
-#include "lib/commands/shell/core_types.h"
+#include "lib/commands/shell/hybrid.h"
 #include "lib/hw/clock.h"
 #include "lib/pmu/executor.h"
 #include "lib/pmu/grouping.h"

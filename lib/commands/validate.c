@@ -1,5 +1,5 @@
 #include "lib/base/text.h"
-#include "lib/commands/shell/core_types.h"
+#include "lib/commands/shell/hybrid.h"
 #include "lib/judge/validation.h"
 
 static const struct view summary_view = {

@@ -64,7 +64,7 @@ bool core_types_find(struct arena *arena, const cpuid_dump *dump, core_type_list
     unsigned count = dump ? (unsigned)dump->count : platform_cpu_count();
     struct cpu_location *locations = ARENA_NEW(arena, struct cpu_location, count);
 
-    if (!models_get())
+    if (!models_open())
         return false;
     if (!arch_describer)
         return boot ? add_cpu(arena, types, boot) : cannot_measure("the CPU could not be probed");

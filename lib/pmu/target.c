@@ -17,7 +17,7 @@ const struct hardware *hardware_of_boot_cpu(void)
 
 const struct backend *hardware_choose_backend(struct hardware *hardware)
 {
-    const struct model *model = model_of(models_get(), &hardware->cpu);
+    const struct model *model = model_of(models_open(), &hardware->cpu);
 
     hardware->pmu.backend = backend_named(model ? model->backend : hardware->cpu.backend);
     if (!hardware->pmu.backend)
@@ -91,8 +91,9 @@ static bool adopt_backend(const struct target_choice *choice, struct target *tar
     return target->pmu.backend || bad_input("this pmukit has no %s back-end", choice->backend);
 }
 
-static bool load_tables(struct target *target, const char *pmu)
+static bool load_tables(const struct target_choice *choice, struct target *target, const char *pmu)
 {
+    target->table.events_only = choice->events_only;
     target->pmu.name = pmu;
     target->table.pmu = (struct pmu){.backend = target->pmu.backend, .name = pmu};
     return table_cache_get(target->model, &target->table);
@@ -107,30 +108,30 @@ static bool load_core_type(const struct target_choice *choice, struct target *ta
     const char *own = is_this_cpu ? target->cpu.core_type : NULL;
 
     if (model && model->pmu)
-        return load_tables(target, model->pmu);
+        return load_tables(choice, target, model->pmu);
     if (choice->pmu && !text_equal(choice->pmu, "cpu")) {
         /* The cache keeps the name for longer than the command lasts. */
         const char *pmu = table_pmu_name(choice->pmu);
 
-        if (pmu && !load_tables(target, pmu))
+        if (pmu && !load_tables(choice, target, pmu))
             return false;
         return (pmu && (!model || table_has_part(table, pmu))) ||
                model_lacks_pmu(target_model_name(target), choice->pmu);
     }
     if (own && target->cpu.hybrid)
-        return load_tables(target, own);
-    if (!load_tables(target, "cpu"))
+        return load_tables(choice, target, own);
+    if (!load_tables(choice, target, "cpu"))
         return false;
     table->core_type = own;
 
     /* A hybrid model with no CPU to choose for it, or with its other cores switched off. */
     const char *likely = own ? own : "cpu_core";
-    return !model || !table_has_part(table, likely) || load_tables(target, likely);
+    return !model || !table_has_part(table, likely) || load_tables(choice, target, likely);
 }
 
 bool target_open(struct arena *arena, const struct target_choice *choice, struct target *target)
 {
-    const model_list *models = models_get();
+    const model_list *models = models_open();
     struct hardware hardware = {.cpu.index = choice->cpu};
 
     if (!models || !find_hardware(choice, &hardware))

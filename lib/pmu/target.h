@@ -19,7 +19,7 @@ struct hardware {
     const char *no_pmu;
 };
 
-/* The back-end for a CPU, or NULL with `no_pmu` set. models_get() must have succeeded. */
+/* The back-end for a CPU, or NULL with `no_pmu` set. models_open() must have succeeded. */
 const struct backend *hardware_choose_backend(struct hardware *hardware);
 
 /* The boot CPU as it was last probed. NULL if it never was. */
@@ -31,6 +31,7 @@ struct target_choice {
     bool probe;                   /* else no register is touched, and what start-up found is used */
     const struct hardware *given; /* if not NULL, it stands for what a probe would find */
     const char *backend;          /* in place of a model: no tables but this back-end's */
+    bool events_only;             /* claims, tests and descriptions may be left out */
 };
 
 /* Reports what goes wrong. Having no PMU is not an error here. */

@@ -20,8 +20,8 @@ const char *choice_parse(struct arena *arena, const char *const *names, const ch
     return format(arena, "'%s' is not one of %s", word, buffer_text(&known));
 }
 
-static const char *parse_features(const struct field_parser *parser, const struct field_spec *spec,
-                                  char *rest, u64 *features)
+static COLD const char *parse_features(const struct field_parser *parser,
+                                       const struct field_spec *spec, char *rest, u64 *features)
 {
     const char *const *names = spec->names ? spec->names : parser->backend->features;
 
@@ -44,9 +44,9 @@ static const char *parse_features(const struct field_parser *parser, const struc
     return NULL;
 }
 
-/* Returns NULL, or what is wrong. */
-static const char *parse_value(const struct field_parser *parser, const struct field_spec *spec,
-                               char *value)
+/* Of a field that is not plain text, as most are. Returns NULL, or what is wrong. */
+static __attribute__((noinline)) const char *parse_value(const struct field_parser *parser,
+                                                         const struct field_spec *spec, char *value)
 {
     struct arena *arena = parser->arena;
     void *into = (uint8_t *)parser->into + spec->offset;
@@ -55,7 +55,7 @@ static const char *parse_value(const struct field_parser *parser, const struct f
         *(bool *)into = !value || text_equal(value, "1");
         return *(bool *)into || text_equal(value, "0") ? NULL : "it is a flag, so 0 or 1";
     }
-    if (!value || (!*value && spec->type != AS_TEXT))
+    if (!value || !*value)
         return "it needs a value, with no spaces around the '='";
 
     switch (spec->type) {
@@ -81,12 +81,11 @@ static const char *parse_value(const struct field_parser *parser, const struct f
     case AS_CHOICE:
         return choice_parse(arena, spec->names, value, into);
     default:
-        *(const char **)into = value;
         return NULL;
     }
 }
 
-static bool unknown_field(const struct field_parser *parser, const char *name)
+static COLD bool unknown_field(const struct field_parser *parser, const char *name)
 {
     struct suggestion suggestion = {.typed = name};
 
@@ -113,16 +112,22 @@ bool fields_parse(const struct field_parser *parser, char **words, size_t count)
 
     for (size_t i = 0; i < count; i++) {
         char *value = words[i];
-        const char *name = text_split(&value, '='), *wrong = "it is given twice";
+        const char *name = text_split(&value, '='), *wrong = NULL;
         const struct field_spec *spec = parser->specs;
-        const struct term *term = table_term(parser, name);
+        u64 bit = 1;
 
-        while (spec->name && !text_equal(spec->name, name))
-            spec++;
+        for (; spec->name && !text_equal(spec->name, name); spec++)
+            bit <<= 1;
+
+        const struct term *term = spec->name ? NULL : table_term(parser, name);
         if (spec->name) {
-            if (!(given & BIT(spec - parser->specs)))
+            if (given & bit)
+                wrong = "it is given twice";
+            else if (spec->type == AS_TEXT && value)
+                *(const char **)((uint8_t *)parser->into + spec->offset) = value;
+            else
                 wrong = parse_value(parser, spec, value);
-            given |= BIT(spec - parser->specs);
+            given |= bit;
         } else if (term) {
             wrong = term_bits[term->extra] & term->mask
                         ? "an earlier field has set the same bits"

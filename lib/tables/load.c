@@ -38,11 +38,18 @@ bool loader_sum(struct loader *loader, const char *field, const char *text, stru
     return wrong ? bad_input("field '%s': %s", field, wrong) : loader_spend(loader, sum->count);
 }
 
+#define MAY_BE_RESERVED(c)                                                                         \
+    ((c) != '-' && (c) != '_' && ((c) < '0' || (c) > '9') &&                                       \
+     (((c) | 0x20) < 'a' || ((c) | 0x20) > 'z'))
+
 bool loader_check_name(const char *name, const char *reserved, const char *user)
 {
-    if (!*name || strlen(name) > LONGEST_NAME)
+    static const bool unusual[] = BYTE_TABLE(MAY_BE_RESERVED);
+    const char *c = text_find(name, unusual);
+
+    if (!*name || (size_t)(c - name) + (*c ? strlen(c) : 0) > LONGEST_NAME)
         return bad_input("a name has 1 to %d characters", LONGEST_NAME);
-    for (const char *c = name; *c; c++) {
+    for (; *c; c = text_find(c + 1, unusual)) {
         if (strchr(reserved, *c))
             return bad_input("the name '%s' has a '%c', which %s reserve", name, *c, user);
     }
@@ -97,6 +104,9 @@ static const struct keyword {
 } keywords[] = {
     {"event", "NAME", 1, load_event, .scope = IN_ANY_PMU},
     {"generic", "NAME EVENT", 2, load_generic, .scope = IN_ANY_PMU},
+    {"quantity", "NAME", 1, load_quantity, IN_ARCH, true},
+    {"benchmark", "NAME", 1, load_benchmark, IN_ARCH, true},
+    {"expect", "BENCHMARK", 1, load_expect, IN_ARCH, true},
     {"claim", "EVENT SUM", 2, load_claim, .scope = IN_ANY_PMU},
     {"limit", "CODE", 1, load_limit, .scope = IN_ANY_PMU},
     {"refuse", "CODE", 1, load_refuse, .scope = IN_ANY_PMU},
@@ -112,9 +122,6 @@ static const struct keyword {
     {"tlb", "PAGE", 1, load_tlb, IN_CORE, true},
     {"relation", "NAME", 1, load_relation, .scope = IN_ANY_PMU},
     {"metric", "NAME", 1, load_metric, .scope = IN_ANY_PMU},
-    {"quantity", "NAME", 1, load_quantity, IN_ARCH, true},
-    {"benchmark", "NAME", 1, load_benchmark, IN_ARCH, true},
-    {"expect", "BENCHMARK", 1, load_expect, IN_ARCH, true},
     {"arch", "NAME", 1, load_arch, STRUCTURAL, true},
     {"term", "NAME", 1, load_term, .scope = IN_BOX},
     {"filter", "CODE", 1, load_filter, .scope = IN_BOX},
@@ -182,15 +189,18 @@ bool loader_line(struct loader *loader, char *line)
                          keyword->scope == IN_BOX ? "box" : "pmu");
 
     loader->hash = table->hash;
-    vec_for_each (word, words)
-        loader_hash(loader, text_hash(*word));
-    if (!keyword->load(loader))
+    for (size_t i = 0; !table->builtin && i < words->count; i++)
+        loader_hash(loader, text_hash(words->at[i]));
+    /* In a machine's own table, these lines and their mistakes wait for a command that needs them.
+     */
+    bool waits = table->events_only && (keyword->scope == IN_ARCH || keyword->load == load_claim);
+    if (!waits && !keyword->load(loader))
         return false;
     table->hash = loader->hash;
     return true;
 }
 
-/* Only a benchmark's quoted code may run over several lines. */
+/* Only a benchmark's quoted code may run over several lines. The build has assembled its own. */
 static bool starts_benchmark(const char *line)
 {
     while (*line == ' ' || *line == '\t')
@@ -209,9 +219,9 @@ bool table_load(struct table *table, const char *name, struct bytes content)
         return false;
     table_unshare(table);
     table->sources++;
-    for (char *line; (line = lines_next(&lines));) {
+    for (char *line; (line = lines_next(&lines)); lines_skip_empty(&lines)) {
         loader.place = lines.place;
-        if (starts_benchmark(line))
+        if (!table->builtin && starts_benchmark(line))
             lines_finish_quote(&lines, line);
         if (!loader_line(&loader, line) && ++bad_lines == LIMIT_BAD_LINES) {
             bad_input("giving up after %d bad lines", LIMIT_BAD_LINES);

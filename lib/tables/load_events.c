@@ -34,7 +34,7 @@ static bool put_event(struct loader *loader, struct event_line *line)
     event->claim_given = line->claim;
     if (!loader_check_name(event->name, " ,:/{}*?", "event strings"))
         return false;
-    if (line->claim && !text_equal(line->claim, "none") &&
+    if (line->claim && !loader->root->events_only && !text_equal(line->claim, "none") &&
         !loader_sum(loader, "claim", line->claim, &event->claim))
         return false;
 

@@ -38,7 +38,7 @@ static bool parse_statement(struct loader *loader, char *word, struct statement 
 
 static bool word_before(const void *left, const void *right)
 {
-    return text_hash(*(char *const *)left) < text_hash(*(char *const *)right);
+    return text_compare(*(char *const *)left, *(char *const *)right) < 0;
 }
 
 /* By now each word is cut off at its '='. This reorders them. */

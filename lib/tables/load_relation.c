@@ -16,8 +16,14 @@ static char *plain_text(struct arena *arena, const char *text)
     struct buffer plain = {.arena = arena};
 
     while (*text) {
-        size_t i = 0;
+        size_t i = 0, usual = 0;
 
+        while (text[usual] >= ' ' && text[usual] <= '~' && text[usual] != '=')
+            usual++;
+        buffer_add(&plain, text, usual);
+        text += usual;
+        if (!*text)
+            break;
         while (i < ARRAY_SIZE(spellings) && !text_after(text, spellings[i][0]))
             i++;
         if (i == ARRAY_SIZE(spellings)) {
@@ -44,7 +50,8 @@ static char *end_of_term(char *text)
         after_colon = *c == ':' || (after_colon && *c != ' ');
         if (slashed || (after_colon && *c == '=' && c[1] >= '0' && c[1] <= '9'))
             continue;
-        if (strchr("+=<>", *c) || (c > text && text_after(c - 1, " - ")))
+        if (*c == '+' || *c == '=' || *c == '<' || *c == '>' ||
+            (*c == '-' && c > text && c[-1] == ' ' && c[1] == ' '))
             break;
     }
     return c;

@@ -17,9 +17,14 @@ struct loader {
     bool other_arch;       /* the lines that give tests are for another architecture */
 };
 
+static inline u64 hash_with(u64 hash, u64 more)
+{
+    return (hash ^ more) * 0x100000001b3ULL;
+}
+
 static inline void loader_hash(struct loader *loader, u64 more)
 {
-    loader->hash = (loader->hash ^ more) * 0x100000001b3ULL;
+    loader->hash = hash_with(loader->hash, more);
 }
 
 /* Reads one line, which is cut up and must last as long as the table. */

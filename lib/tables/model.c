@@ -21,11 +21,21 @@ static const struct field_spec specs[] = {
     {0},
 };
 
-static bool load_line(struct arena *arena, char *line, bool builtin, model_list *models)
+static struct arena lasting;
+
+/* Fills in a model from the words after its name. */
+static bool read_fields(struct arena *arena, char **words, size_t count, struct model *model)
 {
-    struct model model = {
-        .family = ANY_FAMILY, .steppings = ~0ULL, .native = ~0ULL, .builtin = builtin};
-    struct field_parser parser = {arena, .specs = specs, .into = &model};
+    struct field_parser parser = {arena, .specs = specs, .into = model};
+
+    model->family = ANY_FAMILY;
+    model->steppings = model->native = ~0ULL;
+    memset(model->models, UINT8_MAX, sizeof(model->models));
+    return fields_parse(&parser, words, count);
+}
+
+static bool load_line(struct arena *arena, char *line, model_list *models)
+{
     word_list words = {0};
 
     if (!words_split(arena, &line, &words))
@@ -37,12 +47,47 @@ static bool load_line(struct arena *arena, char *line, bool builtin, model_list 
     if (line || words.count < 2 || !text_equal(words.at[0], "model"))
         return bad_input("expected 'model NAME backend=NAME ...'");
 
-    model.name = words.at[1];
-    memset(model.models, UINT8_MAX, sizeof(model.models));
-    if (!fields_parse(&parser, words.at + 2, words.count - 2))
+    struct model model = {.name = words.at[1]};
+    if (!read_fields(arena, words.at + 2, words.count - 2, &model))
         return false;
     vec_push(arena, models, model);
     return true;
+}
+
+static const char *vendor_in(const char *fields)
+{
+    const char *vendor = text_after(fields, "vendor=");
+
+    while (!vendor && (fields = strchr(fields, ' ')))
+        vendor = text_after(++fields, "vendor=");
+    return vendor;
+}
+
+/*
+ * A session needs few of the built-in lines, so only names and vendors are read at first. The build
+ * has left one space between their words.
+ */
+static bool note_line(struct arena *arena, char *line, model_list *models)
+{
+    char *rest = (char *)text_after(line, "model ");
+
+    if (!rest)
+        return !*line || load_line(arena, line, models);
+
+    const char *name = text_split(&rest, ' ');
+    vec_push(arena, models,
+             (struct model){name, .vendor = vendor_in(rest), .builtin = true, .unread = rest});
+    return true;
+}
+
+/* It allocates nothing for a sound line, since a probe on another CPU may be the first to ask. */
+static bool finish(struct model *model)
+{
+    char *room[ARRAY_SIZE(specs)];
+    word_list words = {room, .capacity = ARRAY_SIZE(room)};
+
+    return !model->unread || (words_split(&lasting, &model->unread, &words) &&
+                              read_fields(&lasting, words.at, words.count, model));
 }
 
 static bool load_index(struct arena *arena, const char *name, struct bytes content, bool builtin,
@@ -53,15 +98,14 @@ static bool load_index(struct arena *arena, const char *name, struct bytes conte
     bool good = lines_open(arena, name, content, &lines);
 
     for (char *line; good && (line = lines_next(&lines));)
-        good = load_line(arena, line, builtin, models);
+        good = builtin ? note_line(arena, line, models) : load_line(arena, line, models);
     place_enter(outer);
     return good && !lines.faulty;
 }
 
-const model_list *models_get(void)
+const model_list *models_open(void)
 {
     static const char path[] = "events/models.tbl";
-    static struct arena arena;
     static model_list models;
 
     if (models.count)
@@ -69,13 +113,31 @@ const model_list *models_get(void)
 
     const struct builtin_table *builtin = builtin_named("models");
     struct bytes catalogue;
-    if (builtin && load_index(&arena, "built-in models.tbl", builtin->content, true, &models) &&
-        file_read_optional(&arena, FILE_OF_KIT, path, &catalogue) &&
-        (!catalogue.data || load_index(&arena, path, catalogue, false, &models)))
+    if (builtin && load_index(&lasting, "built-in models.tbl", builtin->content, true, &models) &&
+        file_read_optional(&lasting, FILE_OF_KIT, path, &catalogue) &&
+        (!catalogue.data || load_index(&lasting, path, catalogue, false, &models)))
         return &models;
     models = (model_list){0};
-    arena_release(&arena);
+    arena_release(&lasting);
     return NULL;
+}
+
+const model_list *models_get(void)
+{
+    const model_list *models = models_open();
+
+    for (size_t i = 0; models && i < models->count; i++) {
+        if (!finish(&models->at[i]))
+            return NULL;
+    }
+    return models;
+}
+
+/* Until its line is read, a model's vendor runs on into the fields that follow. */
+static bool is_from(struct model *model, const char *vendor)
+{
+    return model->vendor && text_after(model->vendor, vendor) && finish(model) &&
+           text_equal(model->vendor, vendor);
 }
 
 static bool in_set(const u64 *set, size_t words, uint32_t member)
@@ -94,7 +156,7 @@ static bool is_for_core_type(const struct model *model, const char *core_type)
 const struct model *model_of(const model_list *models, const struct cpu *cpu)
 {
     vec_for_each (model, models) {
-        if (model->vendor && text_equal(model->vendor, cpu->vendor) &&
+        if (is_from(model, cpu->vendor) &&
             (model->family == ANY_FAMILY || model->family == cpu->family) &&
             in_set(model->models, ARRAY_SIZE(model->models), cpu->model) &&
             in_set(&model->steppings, 1, cpu->stepping) &&
@@ -120,6 +182,8 @@ const struct model *model_named(struct arena *arena, const model_list *models, c
     vec_for_each (model, models) {
         if (!text_equal(model->name, name))
             continue;
+        if (!finish(model))
+            return NULL;
         known = true;
         if (!pmu || text_equal(pmu, "cpu") || (model->pmu && text_equal(pmu, model->pmu)))
             return model;

@@ -13,12 +13,16 @@ struct model {
     const char *tables;
     const char *catalogue; /* the model whose catalogue it reads, if not its own */
     bool builtin;
+    char *unread; /* the fields of a built-in line, until something needs them */
 };
 
 typedef VEC(struct model) model_list;
 
 /* The built-in models, then the catalogue's, which are read once. NULL if an error was reported. */
 const model_list *models_get(void);
+
+/* The same list at a fraction of the cost, but only for model_of() and model_named(). */
+const model_list *models_open(void);
 
 /* NULL for a CPU that no line covers. */
 const struct model *model_of(const model_list *models, const struct cpu *cpu);

@@ -9,20 +9,32 @@
 
 typedef VEC(struct addend) addend_list;
 
-/* One of "a", "2*a" and "a?". */
-static const char *parse_addend(struct arena *arena, const struct quantities *quantities,
-                                char *text, addend_list *addends)
-{
-    const char *coefficient = strchr(text, '*') ? text_trim(text_split(&text, '*')) : "1";
-    char *name = text_trim(text);
-    bool optional = *name && name[strlen(name) - 1] == '?';
-    rate_t times;
+#define IS_SIGN(c) (!(c) || (c) == '+' || (c) == '*' || (c) == '?' || (c) == ' ')
 
-    if (optional)
-        name[strlen(name) - 1] = '\0';
+/* Takes one of "a", "2*a" and "a?" from the start of a sum. */
+static const char *parse_addend(struct arena *arena, const struct quantities *quantities,
+                                char **rest, addend_list *addends)
+{
+    static const bool signs[] = BYTE_TABLE(IS_SIGN);
+    char *name = *rest, *end = text_find(name, signs);
+    const char *coefficient = NULL;
+    bool optional = false;
+    rate_t times = RATE_ONE;
+
+    if (!*end || *end == '+') {
+        *rest = *end ? end + 1 : NULL;
+    } else {
+        text_split(rest, '+');
+        if (strchr(name, '*'))
+            coefficient = text_trim(text_split(&name, '*'));
+        name = text_trim(name);
+        end = name + strlen(name);
+        optional = *name && end[-1] == '?';
+    }
+    end[-optional] = '\0';
     if (!*name)
         return "a quantity is missing; write a sum such as 'loads+2*stores'";
-    if (!parse_rate(coefficient, &times) || !times || times > LIMIT_COEFFICIENT)
+    if (coefficient && (!parse_rate(coefficient, &times) || !times || times > LIMIT_COEFFICIENT))
         return format(arena, "'%s' is not a coefficient above 0 and up to %lld, as in '2*loads'",
                       coefficient, LIMIT_COEFFICIENT / RATE_ONE);
 
@@ -53,7 +65,7 @@ const char *sum_parse(struct arena *arena, const struct quantities *quantities, 
     size_t kept = 0;
 
     for (char *rest = text_copy(arena, text); rest;) {
-        const char *wrong = parse_addend(arena, quantities, text_split(&rest, '+'), &all);
+        const char *wrong = parse_addend(arena, quantities, &rest, &all);
 
         if (wrong)
             return wrong;

@@ -184,13 +184,14 @@ static struct qualifier read_qualifier(const struct parser *parser, const char *
     return found;
 }
 
+static bool is_known(struct qualifier qualifier)
+{
+    return qualifier.term || qualifier.moot || qualifier.rings;
+}
+
 bool is_qualifier(const struct parser *parser, const char *word)
 {
-    if (is_letters(word))
-        return true;
-
-    struct qualifier qualifier = read_qualifier(parser, word);
-    return qualifier.term || qualifier.moot || qualifier.rings;
+    return is_letters(word) || is_known(read_qualifier(parser, word));
 }
 
 static bool apply_rings(const char *word, struct qualifier qualifier, struct request *request)
@@ -216,7 +217,7 @@ bool apply_qualifiers(struct parser *parser, const word_list *words, bool libpfm
         bool good;
 
         /* Alone, e and I are perf's letters. Among libpfm4's words they are edge and inv. */
-        if (is_letters(*word) ? !(libpfm && qualifier.term) : !is_qualifier(parser, *word))
+        if (is_letters(*word) ? !(libpfm && qualifier.term) : !is_known(qualifier))
             good = apply_letters(*word, request);
         else if (qualifier.term)
             good = apply_term(parser, qualifier.term, qualifier.value, set, &request->event);

@@ -10,9 +10,16 @@
 
 const struct builtin_table *builtin_named(const char *name)
 {
-    for (const struct builtin_table *table = builtin_tables; table->name; table++) {
-        if (text_equal(table->name, name))
-            return table;
+    for (size_t low = 0, high = builtin_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = text_compare(builtin_tables[middle].name, name);
+
+        if (!order)
+            return &builtin_tables[middle];
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
     bad_input("there is no built-in table '%s'", name);
     return NULL;

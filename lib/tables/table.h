@@ -131,6 +131,7 @@ struct table {
     struct box_type *box;  /* in one of those: the type */
     bool beneath;          /* lines only add to what is there, and never override it */
     bool builtin;          /* the lines being read are the kit's own */
+    bool events_only;      /* it has no claims, tests or descriptions */
     bool shared;           /* it is a copy, whose contents are still those of the original */
 };
 
@@ -189,13 +190,16 @@ const struct rule *table_rule(const struct table *table, enum rule_kind kind, u6
 /* The line that forbids this config, or NULL. */
 const struct rule *table_refusal(const struct table *table, u64 config);
 
-/* What the build embeds from events/ and benchmarks/. The list ends with a NULL name. */
+/* What the build embeds from events/ and benchmarks/. It is sorted by name. */
 struct builtin_table {
     const char *name;
     struct bytes content;
+    struct bytes events_only; /* the same with no claims, tests, descriptions or empty lines */
+    u64 hash; /* stands for its words in a table's hash, whether they are read or not */
 };
 
 extern const struct builtin_table builtin_tables[];
+extern const size_t builtin_count;
 
 /* An unknown name is reported. */
 const struct builtin_table *builtin_named(const char *name);

@@ -23,42 +23,49 @@ static VEC(struct entry *) entries;
 static VEC(struct typed_line) typed_lines;
 static struct machine_table own_file;
 
-static bool load_builtin(struct table *table, const char *name)
+static const char *catalogue_path(struct table *table, const struct model *model,
+                                  const char *suffix)
 {
-    const struct builtin_table *builtin = builtin_named(name);
+    return format(table->arena, "events/%s%s.tbl",
+                  model->catalogue ? model->catalogue : model->name, suffix);
+}
 
+static bool load_builtin(struct table *table, const struct builtin_table *builtin)
+{
+    if (!builtin)
+        return false;
+    table->hash = hash_with(table->hash, builtin->hash);
+
+    struct bytes content = table->events_only ? builtin->events_only : builtin->content;
+    if (!content.size)
+        return true;
     table->builtin = true;
 
-    bool good = builtin &&
-                table_load(table, format(table->arena, "built-in %s.tbl", name), builtin->content);
+    bool good = table_load(table, format(table->arena, "built-in %s.tbl", builtin->name), content);
     table->builtin = false;
     return good;
 }
 
 static bool load_benchmarks(struct table *table)
 {
-    for (const struct builtin_table *each = builtin_tables; each->name; each++) {
-        if (text_after(each->name, "benchmarks/") && !load_builtin(table, each->name))
+    for (const struct builtin_table *each = builtin_tables; each < builtin_tables + builtin_count;
+         each++) {
+        if (text_after(each->name, "benchmarks/") && !load_builtin(table, each))
             return false;
     }
     return true;
 }
 
-static bool load_model(const struct model *model, struct table *table)
+static bool load_model(const struct model *model, struct table *table, struct bytes catalogue)
 {
-    const char *listed_as = model->catalogue ? model->catalogue : model->name;
-    const char *path = format(table->arena, "events/%s.tbl", listed_as);
-    struct bytes catalogue;
-
-    if (!file_read_optional(table->arena, FILE_OF_KIT, path, &catalogue) ||
-        (catalogue.data && !table_load(table, path, catalogue)))
+    if (catalogue.data && !table_load(table, catalogue_path(table, model, ""), catalogue))
         return false;
     table->has_catalogue = catalogue.data;
     vec_for_each (relation, &table->relations)
         relation->builtin = true;
-    table->metrics.catalogue = format(table->arena, "events/%s-metrics.tbl", listed_as);
+    table->metrics.catalogue = catalogue_path(table, model, "-metrics");
     for (char *rest = model->tables ? text_copy(table->arena, model->tables) : NULL; rest;) {
-        if (!load_builtin(table, text_split(&rest, ',')))
+        if (!load_builtin(table, builtin_named(text_split(&rest, ','))))
             return false;
     }
     if (table->uncore)
@@ -66,27 +73,42 @@ static bool load_model(const struct model *model, struct table *table)
     return true;
 }
 
-static bool load_for_backend(const struct model *model, struct table *table)
+static bool load_for_backend(const struct model *model, struct table *table, struct bytes catalogue)
 {
     const struct backend *backend = table->pmu.backend;
 
-    return load_builtin(table, backend->name) &&
+    return load_builtin(table, builtin_named(backend->name)) &&
            (!backend->unknown_table || (model && model->tables) ||
-            load_builtin(table, backend->unknown_table)) &&
-           (!model || load_model(model, table)) &&
+            load_builtin(table, builtin_named(backend->unknown_table))) &&
+           (!model || load_model(model, table, catalogue)) &&
            (backend != own_file.backend || table_load(table, own_file.name, own_file.content));
 }
 
+static bool load_tables(const struct model *model, struct table *table)
+{
+    const struct backend *backend = table->pmu.backend;
+    struct bytes catalogue = {0};
+
+    if (backend && model &&
+        !file_read_optional(table->arena, FILE_OF_KIT, catalogue_path(table, model, ""),
+                            &catalogue))
+        return false;
+    /* A catalogue is larger than the tests, and not worth reading a second time for them. */
+    table->events_only &= !catalogue.data;
+    return load_benchmarks(table) && (!backend || load_for_backend(model, table, catalogue));
+}
+
 /* What fails to load is not kept, so that each command reports it. */
-static struct entry *load(const struct model *model, const struct pmu *pmu)
+static struct entry *load(const struct model *model, const struct pmu *pmu, bool events_only)
 {
     struct entry *entry = ARENA_NEW(&lasting, struct entry, 1);
     struct table *table = &entry->table;
 
     entry->model = model;
     entry->loader = (struct loader){table, .table = table};
-    *table = (struct table){&entry->arena, .pmu = {.backend = pmu->backend, .name = pmu->name}};
-    if (!load_benchmarks(table) || (pmu->backend && !load_for_backend(model, table))) {
+    *table = (struct table){&entry->arena, .pmu = {.backend = pmu->backend, .name = pmu->name},
+                            .events_only = events_only};
+    if (!load_tables(model, table)) {
         arena_release(&entry->arena);
         return NULL;
     }
@@ -101,19 +123,20 @@ static bool load_typed(struct entry *entry, const char *text)
     return loader_line(&entry->loader, text_copy(&entry->arena, text));
 }
 
-static struct entry *entry_for(const struct model *model, const struct pmu *pmu)
+static struct entry *entry_for(const struct model *model, const struct pmu *pmu, bool events_only)
 {
     struct entry *entry = NULL;
 
+    events_only &= !typed_lines.count;
     vec_for_each (each, &entries) {
         const struct pmu *own = &(*each)->table.pmu;
 
         if ((*each)->model == model && own->backend == pmu->backend &&
-            text_equal(own->name, pmu->name))
+            text_equal(own->name, pmu->name) && (events_only || !(*each)->table.events_only))
             entry = *each;
     }
     if (!entry)
-        entry = load(model, pmu);
+        entry = load(model, pmu, events_only);
     for (; entry && entry->typed < typed_lines.count; entry->typed++) {
         const struct typed_line *line = &typed_lines.at[entry->typed];
         struct place outer =
@@ -128,7 +151,7 @@ static struct entry *entry_for(const struct model *model, const struct pmu *pmu)
 
 bool table_cache_get(const struct model *model, struct table *table)
 {
-    const struct entry *entry = entry_for(model, &table->pmu);
+    const struct entry *entry = entry_for(model, &table->pmu, table->events_only);
     struct arena *arena = table->arena;
 
     if (!entry)
@@ -146,7 +169,7 @@ void table_cache_add_file(struct machine_table file)
 
 bool table_cache_add_line(const struct model *model, const struct pmu *pmu, const char *line)
 {
-    struct entry *entry = entry_for(model, pmu);
+    struct entry *entry = entry_for(model, pmu, false);
 
     if (!entry || !load_typed(entry, line))
         return false;

@@ -5,7 +5,8 @@
 
 /*
  * Makes `table` a shared copy of the tables for `model`, which may be NULL. Start it with `arena`,
- * and the back-end, if there is one, and name in `pmu`. False if an error was reported.
+ * and the back-end, if there is one, and name in `pmu`. With `events_only` set, the tests may be
+ * left out, which are most of the work. False if an error was reported.
  */
 bool table_cache_get(const struct model *model, struct table *table);
 

@@ -37,8 +37,14 @@ u64 term_put(const struct term *term, u64 value)
 {
     u64 bits = 0;
 
-    for (u64 rest = term->mask; rest && value; rest &= rest - 1, value >>= 1)
-        bits |= (value & 1) << lowest_bit(rest);
+    /* A run of adjacent bits at a time. Adding the lowest carries through exactly that run. */
+    for (u64 rest = term->mask; rest && value;) {
+        u64 run = rest & ~(rest + (rest & -rest));
+
+        bits |= field_put(run, value);
+        value = value >> (bit_count(run) - 1) >> 1;
+        rest &= ~run;
+    }
     return bits;
 }
 

@@ -33,6 +33,7 @@ struct command {
     const struct option *options;
     bool takes_box;     /* --pmu may name a type of box, which is then the command's to read */
     bool abbreviations; /* the start of an option will do, if no other starts so */
+    bool events_only;   /* it needs no claims, tests or descriptions from the tables */
     size_t least_operands, most_operands;
     enum need need;
     void (*run)(struct context *context);
@@ -92,6 +93,9 @@ struct target_choice context_choice(const struct context *context, enum need nee
 
 /* Prepares `context->target` as the command's need and options ask. */
 bool context_open_target(struct context *context, enum need need);
+
+/* Adds the tables that the options name to a target that was just opened, and settles it. */
+bool context_add_tables(const struct context *context, struct target *target);
 
 /* Opens any target, with the tables that the command's options add. */
 bool context_open_choice(struct context *context, const struct target_choice *choice,

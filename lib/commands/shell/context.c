@@ -4,13 +4,10 @@
 
 static const struct view tables_view = {.type = "tables"};
 
-bool context_open_choice(struct context *context, const struct target_choice *choice,
-                         struct target *target)
+bool context_add_tables(const struct context *context, struct target *target)
 {
     size_t position = 0;
 
-    if (!target_open(context->arena, choice, target))
-        return false;
     for (const char *path; (path = option_next(context, "table", &position));) {
         if (!target_load_file(target, path))
             return false;
@@ -19,11 +16,19 @@ bool context_open_choice(struct context *context, const struct target_choice *ch
     return true;
 }
 
+bool context_open_choice(struct context *context, const struct target_choice *choice,
+                         struct target *target)
+{
+    return target_open(context->arena, choice, target) && context_add_tables(context, target);
+}
+
 struct target_choice context_choice(const struct context *context, enum need need)
 {
     struct target_choice choice = {context->target.cpu.index, option_value(context, "model"),
                                    option_value(context, "pmu"), .probe = need >= NEED_HARDWARE};
 
+    /* A user's table may build on any line of the kit's own. */
+    choice.events_only = context->command->events_only && !option_value(context, "table");
     if (choice.pmu && context->command->takes_box && !text_after(choice.pmu, "cpu"))
         choice.pmu = NULL;
     choice.pmu = choice.pmu ? choice.pmu : context->core_type;

@@ -2,7 +2,7 @@
 
 #include "lib/base/keyboard.h"
 #include "lib/base/text.h"
-#include "lib/commands/shell/core_types.h"
+#include "lib/commands/shell/hybrid.h"
 
 static const struct view group_view = {"cpus", "{pmu<12} {agreeing>8}  {cpus}", .table = true};
 static const struct view difference_view = {

@@ -1,5 +1,5 @@
 #include "lib/base/text.h"
-#include "lib/commands/shell/core_types.h"
+#include "lib/commands/shell/hybrid.h"
 #include "lib/pmu/config.h"
 
 const struct option common_options[] = {
@@ -50,7 +50,6 @@ static const struct option *find_option(const struct context *context, const cha
             if (text_equal(option->name, name) ||
                 (option->alias && text_equal(option->alias, name)))
                 return option;
-            suggestion_offer(&suggestion, option->name);
         }
     }
 
@@ -60,6 +59,10 @@ static const struct option *find_option(const struct context *context, const cha
                                      : NULL;
     if (meant)
         return meant;
+    for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+        for (const struct option *option = lists[i]; option && option->name; option++)
+            suggestion_offer(&suggestion, option->name);
+    }
     if (longer.length)
         bad_input("'--%s' is ambiguous: it could be --%s", name, longer.text);
     else if (suggestion.best)

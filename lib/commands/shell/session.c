@@ -17,7 +17,7 @@ static struct field setting(const char *key, struct setting setting)
 void session_begin(void)
 {
     struct arena arena = {0};
-    struct target_choice choice = {platform_boot_cpu(), .probe = true};
+    struct target_choice choice = {platform_boot_cpu(), .probe = true, .events_only = true};
     struct target *target = ARENA_NEW(&arena, struct target, 1);
     const struct cpu *cpu = &target->cpu;
 

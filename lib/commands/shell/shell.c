@@ -18,8 +18,9 @@ const struct command *command_named(struct arena *arena, const char *name)
     for (const struct command *const *command = commands; *command; command++) {
         if (text_equal((*command)->name, name))
             return *command;
-        suggestion_offer(&suggestion, (*command)->name);
     }
+    for (const struct command *const *command = commands; *command; command++)
+        suggestion_offer(&suggestion, (*command)->name);
     bad_input("unknown command '%s'%s", name, suggestion_text(arena, &suggestion, "; try 'help'"));
     return NULL;
 }

@@ -16,6 +16,10 @@ from .words import Line, decode, encode, keyword, split
 BAD_INPUT = 2
 BENCHMARKS = "benchmarks"
 ALWAYS_A_FILE = -1
+CODE_SUFFIX = ".bin"
+# What a command that only names and encodes events can do without.
+OMITTED_LINES = {"benchmark", "claim", "expect", "format", "model", "quantity", "relation"}
+OMITTED_FIELDS = ("claim=", "desc=")
 
 
 class Cache:
@@ -93,11 +97,31 @@ def _literal(content: bytes) -> str:
                      for line in content.splitlines(True))
 
 
+def events_only(content: bytes) -> bytes:
+    """A compacted table without its claims, tests and descriptions."""
+    lines = (line.commands[0] for line in split(decode(content)))
+    return encode("\n".join(
+        " ".join(word.typed for word in words if not word.typed.startswith(OMITTED_FIELDS))
+        for words in lines if words and keyword(words) not in OMITTED_LINES))
+
+
+def _bytes(content: bytes) -> str:
+    return f'{{(const uint8_t *)""\n{_literal(content)}, {len(content)}}}'
+
+
+def _row(name: str, content: bytes) -> str:
+    if name.endswith(CODE_SUFFIX):
+        return f'{{"{name}", .content = {_bytes(content)}}},'
+    # Empty lines are all that is left of comments and layout. Code is named by its own hash.
+    digest = hashlib.sha256(b"\n".join(filter(None, content.split(b"\n")))).hexdigest()
+    return f'{{"{name}", {_bytes(content)}, {_bytes(events_only(content))}, 0x{digest[:16]}}},'
+
+
 def c_source(named: dict[str, bytes]) -> str:
-    rows = (f'{{"{name}", {{(const uint8_t *)""\n{_literal(content)}, {len(content)}}}}},'
-            for name, content in named.items())
+    rows = (_row(name, named[name]) for name in sorted(named, key=str.lower))
     return "\n".join(['#include "lib/tables/table.h"',
-                      "const struct builtin_table builtin_tables[] = {", *rows, "{0}};", ""])
+                      "const struct builtin_table builtin_tables[] = {", *rows, "};",
+                      "const size_t builtin_count = ARRAY_SIZE(builtin_tables);", ""])
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-#include "lib/commands/shell/core_types.h"
+#include "lib/commands/shell/hybrid.h"
 
 #include "lib/base/text.h"
 
@@ -14,7 +14,7 @@ void core_types_name(const struct context *context, struct core_types *types)
 
     /* What is wrong with the model is reported when the target is opened. */
     errors_hold(true);
-    const model_list *models = models_get();
+    const model_list *models = models_open();
     const struct model *model = models ? model_named(types->arena, models, name, NULL) : NULL;
     errors_hold(false);
     for (const char *text;
@@ -27,9 +27,7 @@ static void add_type(const struct context *context, unsigned cpu, const char *pm
     struct core_types *types = context->core_types;
     struct target_choice choice = context_choice(context, context->command->need);
     struct target *target = ARENA_NEW(types->arena, struct target, 1);
-    struct context lasting = *context;
 
-    lasting.arena = types->arena;
     choice.cpu = cpu;
     choice.pmu = pmu ? pmu : choice.pmu;
     if (!target_open(types->arena, &choice, target))
@@ -38,7 +36,7 @@ static void add_type(const struct context *context, unsigned cpu, const char *pm
         if (text_equal((*known)->pmu.name, target->pmu.name))
             return;
     }
-    if (context_open_choice(&lasting, &choice, target))
+    if (context_add_tables(context, target))
         vec_push(types->arena, &types->targets, target);
 }
 

@@ -42,6 +42,12 @@ static struct uart uart;
 /* What is wrong with the console that the tree names, or NULL. */
 static const char *named_fault;
 
+static void pause(void)
+{
+    for (u64 deadline = deadline_in(1); before(deadline);)
+        uart_listen(&uart);
+}
+
 static void start(void *unused)
 {
     (void)unused;
@@ -57,7 +63,7 @@ static const char *take_port(const struct tree *tree, node_t node)
     if (uart.port.address < board.core.memory)
         return "lies in memory";
     uart.access = &cache_inhibited;
-    uart.pause = platform_pause;
+    uart.pause = pause;
     /* An address with no device may raise a machine check. */
     return ppc_try(start, NULL) || !uart.in_use ? "does not answer" : NULL;
 }
@@ -123,9 +129,9 @@ static int read(void)
     return uart_poll(&uart);
 }
 
-static void listen(void)
+static bool has_key(void)
 {
-    uart_listen(&uart);
+    return uart_listen(&uart);
 }
 
 static void shut_down(bool reboot, int status)
@@ -133,4 +139,4 @@ static void shut_down(bool reboot, int status)
     bare_halt(status, reboot ? "without firmware it cannot restart the machine" : NULL);
 }
 
-const struct firmware bare_firmware = {open, prepare, thread_runs, write, read, shut_down, listen};
+const struct firmware bare_firmware = {open, prepare, thread_runs, write, read, shut_down, has_key};

@@ -22,8 +22,8 @@ struct firmware {
     int (*read)(void);
     /* Returns only if firmware refuses. */
     void (*shut_down)(bool reboot, int status);
-    /* Keeps input from being lost while the kit pauses. NULL where firmware sees to that. */
-    void (*listen)(void);
+    /* Whether a key waits. NULL where firmware keeps keys, so that they can be asked for seldom. */
+    bool (*has_key)(void);
 };
 
 extern const struct firmware opal_firmware, pseries_firmware, bare_firmware;
@@ -52,9 +52,6 @@ static inline bool before(u64 deadline)
     ppc_relax();
     return (s64)(deadline - ppc_timebase()) > 0;
 }
-
-/* For a millisecond. */
-void platform_pause(void);
 
 /* Ends the run where no firmware can, and needs no console. `reason` may be NULL. */
 _Noreturn void bare_halt(int status, const char *reason);

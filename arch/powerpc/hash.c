@@ -20,7 +20,8 @@
 #define ENTRY_LARGE   BIT(2)
 #define ENTRY_VALID   BIT(0)
 #define ENTRY_SIZE_AT 12
-#define ENTRY_RIGHTS  0x192 /* referenced, changed, coherent, readable and writable */
+#define ENTRY_3_0_1T  BIT(58) /* ISA 3.0 moved it to the second word, but not for H_ENTER */
+#define ENTRY_RIGHTS  0x192   /* referenced, changed, coherent, readable and writable */
 
 /* Added to those, these take a right away. */
 #define ENTRY_READ_ONLY  BIT(0)
@@ -74,6 +75,10 @@ static bool insert(struct segment segment, u64 page, u64 frame, uint8_t *slot)
 
         *slot = call.words[0] % GROUP_ENTRIES;
         return entered;
+    }
+    if (processor()->isa >= ISA_3_0) {
+        tag &= ~SEGMENT_1T;
+        frame |= ENTRY_3_0_1T;
     }
     /* Translation is off, so no search can see half an entry. */
     for (*slot = 0; *slot < GROUP_ENTRIES; ++*slot) {

@@ -53,17 +53,18 @@ void platform_print_error(const char *text, size_t length)
     platform_print(text, length);
 }
 
-void platform_pause(void)
+/* On a slow model a millisecond is long. */
+static void pause(void)
 {
     for (u64 deadline = deadline_in(1); before(deadline);) {
-        if (firmware->listen)
-            firmware->listen();
+        if (firmware->has_key && firmware->has_key())
+            return;
     }
 }
 
 int platform_read_key(bool wait)
 {
-    return terminal_read_key(firmware->read, platform_pause, wait);
+    return terminal_read_key(firmware->read, pause, wait);
 }
 
 /* The kit's files and the user's share the top of the initrd. They are read where they lie. */

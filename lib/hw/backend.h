@@ -101,6 +101,7 @@ struct test_event {
     bool instructions; /* else it need only advance */
     bool may_rest;     /* a plain loop need not make it advance at all */
     bool ignores_rings;
+    bool may_lack; /* a new core may lack this event, and still count others there */
 };
 
 struct backend {

@@ -209,15 +209,14 @@ void uart_flush(struct uart *uart)
     wait_for(uart, LSR_IDLE);
 }
 
-void uart_listen(struct uart *uart)
+bool uart_listen(struct uart *uart)
 {
     if (uart->in_use)
         line_status(uart);
+    return uart->taken != uart->received;
 }
 
 int uart_poll(struct uart *uart)
 {
-    uart_listen(uart);
-    return uart->taken == uart->received ? KEY_NONE
-                                         : uart->input[uart->taken++ % sizeof(uart->input)];
+    return uart_listen(uart) ? uart->input[uart->taken++ % sizeof(uart->input)] : KEY_NONE;
 }

@@ -41,8 +41,8 @@ void uart_print(struct uart *uart, const char *text, size_t length);
 /* Waits until the last byte has left. */
 void uart_flush(struct uart *uart);
 
-/* Takes in a byte, if one has come, for uart_poll() to return later. */
-void uart_listen(struct uart *uart);
+/* Takes in a byte, if one has come, and returns whether uart_poll() has one to give. */
+bool uart_listen(struct uart *uart);
 
 /* A byte, or KEY_NONE. */
 int uart_poll(struct uart *uart);

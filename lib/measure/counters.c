@@ -27,6 +27,11 @@ static void note_movement(const struct sampling *sampling, size_t reading,
     ((bool *)sampling->collector)[reading] = series->rounds && !series->counts[0][0];
 }
 
+static bool shows_death(struct test_event event)
+{
+    return !event.may_rest && !event.may_lack;
+}
+
 /*
  * Returns the counters that stood still. Whatever else is wrong is for the measurement to report.
  */
@@ -43,7 +48,7 @@ static u64 find_dead(struct sampler *sampler, struct workload *loop, struct topo
     for_each_bit (counter, pmu_usable(pmu)) {
         struct request request = counter_test_request(sampler->target, box, (unsigned)counter);
 
-        if ((box || !pmu->backend->test_event(pmu, (unsigned)counter).may_rest) &&
+        if ((box || shows_death(pmu->backend->test_event(pmu, (unsigned)counter))) &&
             !request_obstacle(&arena, sampler->target, &request, NULL)) {
             vec_push(&arena, &requests, request);
             tried |= BIT(counter);

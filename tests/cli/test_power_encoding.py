@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from oracle.program import records
-from support import PROGRAM, pmukit
+from support import PROGRAM, ROOT, pmukit
 
 MODELS = ["power-architected-v1", "power8", "power9", "power9-dd1", "power9-dd2.1", "power9-dd2.2",
           "power10", "power10-dd1"]
@@ -243,3 +243,14 @@ def test_built_in_codes_are_perfs_but_for_those_that_say_why_not(model, differen
 
     theirs = codes("--table", PROGRAM.parent / f"events/{model}.tbl")
     assert {name for name, _ in codes() - theirs} == different
+
+
+def test_the_architecture_alone_has_none_of_ibms_codes_or_fields():
+    """On IBM's cores the second of each would be counted with 0x2 or 0x1e."""
+    values = registers("power-isa", "instructions,cycles,instructions:u,cycles:u")
+    assert values[MMCR1] in (0xf00000fa, 0x00f400fa, 0xfef40000) and values[MMCRA] == 0
+    assert "unknown event" in refusal("power-isa", "PM_ST_FIN")
+
+
+def test_every_cores_line_is_sound():
+    assert not kit("lint", "--model", "power-isa", ROOT / "events/power-cores.tbl").of("error")

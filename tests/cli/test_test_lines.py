@@ -119,6 +119,16 @@ RELATION_MISTAKES = [
 
 OTHER_MISTAKES = [
     ("cache size=1M", "expected 'cache LEVEL'"),
+    ("core isa=3.0", "expected 'core NAME'"),
+    ("core Soft isa=2.06", "field 'isa': '2.06' is not"),
+    ("core Soft block=48", "field 'block': it is a power of two"),
+    ("core Soft memory=64", "is an M missing?"),
+    ("core Soft timebase=100", "it is in hertz"),
+    ("core Soft pages=64k", "4k must be among them"),
+    ("core Soft features=vsx", "vsx needs fp and altivec"),
+    ("core Soft features=none,fp", "'none' stands alone"),
+    ("core Soft pvr=0x100000000", "field 'pvr'"),
+    ("core A-name-that-is-too-long", "at most 15 characters"),
     ("cache l4 size=1M", "unknown level: 'l4'"),
     ("cache l1", "expected size=, line=, ways= or victim"),
     ("cache l1 size=32", "is a K missing?"),

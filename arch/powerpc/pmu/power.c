@@ -205,10 +205,10 @@ static void list_registers(const struct pmu *pmu, struct saved_regs *saved)
 static struct test_event test_event(const struct pmu *pmu, unsigned counter)
 {
     static const struct test_event architected[] = {
-        {0x100fe, .instructions = true},
-        {.code = 0x200f4}, /* cycles */
-        {.code = 0x300f2}, /* dispatched instructions */
-        {0x400fa, .instructions = true},
+        {0x100fe, .instructions = true, .may_lack = true},
+        {0x200f4, .may_lack = true}, /* cycles */
+        {0x300f2, .may_lack = true}, /* dispatched instructions */
+        {0x400fa, .instructions = true, .may_lack = true},
         {PM_RUN_INST_CMPL, .instructions = true},
         {.code = PM_RUN_CYC},
     };

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import ClassVar
 
 from .errors import UsageError
 from .machines import MACHINES
@@ -25,7 +26,7 @@ BMC = [("-device", "ipmi-bmc-sim,id=bmc"), ("-device", "isa-ipmi-bt,bmc=bmc,irq=
 class Power(Method):
     emulator = "qemu-system-ppc64"
     architecture = "ppc64le"
-    tools = ("cpio",)
+    tools: ClassVar[tuple[str, ...]] = ("cpio",)
     image = "pmukit-ppc64le.elf"
     kit = "kit.elf"
     medium = "initrd.cpio"

@@ -126,6 +126,13 @@ def test_every_control_that_a_partition_can_show_passes(shipped):
     assert controls["skipped"] == (["FCECE"] if machine == "power9-dd1" else [])
 
 
+def test_the_quick_selftest_decides_everything_with_the_architected_events():
+    selftest = boot("power-isa", "selftest --quick").commands[0]
+    assert selftest.status == 0 and not selftest.one("controls")["skipped"]
+    assert {(counter["rings"], counter["controls"], counter["method"])
+            for counter in selftest.of("counter")} == {("pass", "pass", "quick")}
+
+
 @pytest.mark.parametrize("defect, failed, finding", [
     ("mark-0-ignored", ["FCnM0"], "MMCR2[FC4M0] fails to freeze PMC4 with MSR[PMM]=0"),
     ("wait-ignored", ["FCnWAIT"], "MMCR2[FC6WAIT] fails to freeze PMC6 while CTRL[RUN]=0"),

@@ -12,6 +12,7 @@
 #define OUTWEIGH         4
 #define LEAST_ITERATIONS 16
 #define MOST_ITERATIONS  16384
+#define MOST_GROWTH      16 /* from one length to the next that is tried */
 
 /* For one ring. Its arrays follow the program's reads. */
 struct yardstick {
@@ -34,6 +35,7 @@ struct control_job {
     struct routine routine;
     u64 values[CONTROL_REGISTERS];  /* that are in force */
     bool built;                     /* the routine, for them */
+    unsigned must_run[FIXED_BASE];  /* in these states, under the setting; for each read */
     struct yardstick yardsticks[2]; /* by THREAD_USER */
 };
 
@@ -82,30 +84,39 @@ static bool run_thrice(struct control_job *job, unsigned state, size_t iteration
     return true;
 }
 
+/* Returns how many iterations would do for every counter that moves, or 0 if these do. */
+static size_t weigh(const struct control_job *job, struct yardstick *stick, const u64 *gains)
+{
+    u64 further = stick->iterations - 1, wanted = 0;
+
+    stick->counters = 0;
+    for (size_t i = 0; i < job->program.reads.count; i++) {
+        u64 signal = gains[i] - MIN(gains[i], job->yardsticks[0].overhead[i]);
+        u64 least = OUTWEIGH * stick->overhead[i] + 1;
+
+        stick->signal[i] = signal;
+        if (signal >= least)
+            stick->counters |= BIT(job->program.reads.at[i].counter);
+        else if (gains[i])
+            wanted = MAX(wanted, further * least / MAX(signal, least / MOST_GROWTH + 1));
+    }
+    return wanted ? (size_t)(wanted + wanted / 8 + 2) : 0;
+}
+
 /* The signal is measured in the kernel's ring, where the counters have been seen to count. */
 static bool calibrate(struct control_job *job, unsigned ring, size_t iterations)
 {
     struct yardstick *stick = &job->yardsticks[ring];
-    const u64 *shortest = job->yardsticks[0].overhead;
-    u64 moving = 0;
+    u64 gains[FIXED_BASE];
 
     if (!run_thrice(job, ring, 1, stick->overhead))
         return false;
-    do {
-        stick->iterations = iterations + 1;
-        stick->counters = 0;
-        if (!run_thrice(job, 0, stick->iterations, stick->signal))
+    while (iterations && stick->iterations < MOST_ITERATIONS) {
+        stick->iterations = MIN(iterations, MOST_ITERATIONS);
+        if (!run_thrice(job, 0, stick->iterations, gains))
             return false;
-        for (size_t i = 0; i < job->program.reads.count; i++) {
-            u64 counter = BIT(job->program.reads.at[i].counter);
-
-            moving |= stick->signal[i] ? counter : 0;
-            stick->signal[i] -= MIN(stick->signal[i], shortest[i]);
-            if (stick->signal[i] && stick->signal[i] >= OUTWEIGH * stick->overhead[i])
-                stick->counters |= counter;
-        }
-        iterations *= 2;
-    } while (stick->counters != moving && iterations <= MOST_ITERATIONS);
+        iterations = weigh(job, stick, gains);
+    }
     return true;
 }
 
@@ -142,7 +153,7 @@ static bool note_gains(struct control_job *job, size_t index, unsigned state,
             behaviour->moved |= (uint8_t)BIT(state);
         if (gains[i] < least_if_running)
             behaviour->stalled |= (uint8_t)BIT(state);
-        if (control_duty(job->set, job->seen, index, counter).running & BIT(state))
+        if (job->must_run[i] & BIT(state))
             doubt |= exact && gains[i] > stick->signal[i] + stick->overhead[i];
         else
             doubt |= gains[i] > most_if_frozen;
@@ -179,6 +190,9 @@ static bool try_ring(struct control_job *job, unsigned ring)
             continue;
         apply(job, setting);
         load_negative(job, setting, true);
+        for (size_t read = 0; read < job->program.reads.count; read++)
+            job->must_run[read] =
+                control_duty(job->set, job->seen, i, job->program.reads.at[read].counter).running;
         for_each_bit (state, states) {
             if (latched != (state & THREAD_IDLE))
                 executor_override(&job->trial->executor, job->set->run_latch,
@@ -202,7 +216,7 @@ static void work(void *argument)
     apply(job, plain);
     if (calibrate(job, 0, LEAST_ITERATIONS) &&
         (!(job->states & WHEN_USER) ||
-         calibrate(job, THREAD_USER, job->yardsticks[0].iterations - 1)) &&
+         calibrate(job, THREAD_USER, job->yardsticks[0].iterations)) &&
         try_ring(job, 0))
         try_ring(job, THREAD_USER);
 }

@@ -15,6 +15,9 @@
 /* The way in and out is mispredicted and refetched, which is what such a counter counts. */
 #define RESTING_LEAK PERCENT(50)
 
+/* How much longer the quick method's runs get where they decided nothing. */
+#define LENGTHEN 4
+
 #define COLUMNS "{name<16} {counts<7} {agrees<7} {freezes<7} {rings<7} {width<7} {wraps<7}"
 
 static const struct view counter_view = {"counter", COLUMNS, .table = true};
@@ -28,14 +31,14 @@ static const char *const test_names[COUNTER_TESTS] = {
 };
 
 /* A slope for each request, or NULL if an error was reported. */
-static const struct slope *measure(struct selftest *test, struct request *requests, size_t count)
+static const struct slope *measure(struct selftest *test, struct request *requests, size_t count,
+                                   struct method method)
 {
     request_list list = {requests, count, count};
     struct plan plan = {test->arena, test->sampler->target, &list, .policy = SMI_ALWAYS};
     struct slope *slopes = ARENA_NEW(test->arena, struct slope, count);
 
-    return plan_build(&plan) && slopes_measure(test->sampler, &plan, test->loop,
-                                               sampler_method(test->sampler), slopes)
+    return plan_build(&plan) && slopes_measure(test->sampler, &plan, test->loop, method, slopes)
                ? slopes
                : NULL;
 }
@@ -104,17 +107,27 @@ static bool test_rings(struct selftest *test, struct counter_report *report)
 
     for (size_t i = 0; i < ARRAY_SIZE(cases) && (!i || check->verdict == VERDICT_PASS); i++) {
         struct request request = report->request;
+        struct method method = sampler_method(test->sampler);
+        struct check before = *check;
 
         request.rings = cases[i].rings;
         request.in_user_mode = cases[i].in_user_mode;
 
-        const struct slope *slope = measure(test, &request, 1);
-        if (!slope)
-            return false;
-        if ((request.rings == RING_USER) == request.in_user_mode)
-            *check = judge_counting(test, report, slope, cases[i].when);
-        else if (!request.in_user_mode || magnitude(slope->value) >= leak)
-            *check = judge(test, slope, (struct range){0, 0}, cases[i].when);
+        /* The way in and out can swamp a clock's short runs. */
+        do {
+            const struct slope *slope = measure(test, &request, 1, method);
+
+            if (!slope)
+                return false;
+            if ((request.rings == RING_USER) == request.in_user_mode)
+                *check = judge_counting(test, report, slope, cases[i].when);
+            else if (!request.in_user_mode || magnitude(slope->value) >= leak)
+                *check = judge(test, slope, (struct range){0, 0}, cases[i].when);
+            else
+                *check = before;
+            method.iterations *= LENGTHEN;
+        } while (check->verdict == VERDICT_INCONCLUSIVE &&
+                 method.iterations <= STANDARD_METHOD.iterations);
     }
     return true;
 }
@@ -131,7 +144,8 @@ static bool test_instruction_agreement(struct selftest *test, report_list *repor
     if (requests.count < 2)
         return true;
 
-    const struct slope *slopes = measure(test, requests.at, requests.count);
+    const struct slope *slopes =
+        measure(test, requests.at, requests.count, sampler_method(test->sampler));
     vec_for_each (report, reports) {
         if (slopes && counter_is_sound(report) && report->event.instructions)
             report->checks[TEST_AGREES] =
@@ -160,7 +174,7 @@ static bool test_twin_agreement(struct selftest *test, const report_list *report
     if (request_obstacle(test->arena, target, &pair[1], NULL))
         return true;
 
-    const struct slope *slopes = measure(test, pair, 2);
+    const struct slope *slopes = measure(test, pair, 2, sampler_method(test->sampler));
     if (!slopes)
         return false;
 
@@ -186,7 +200,7 @@ static bool test_alone(struct selftest *test, struct counter_report *report)
     if (held)
         return true;
 
-    const struct slope *slope = measure(test, &report->request, 1);
+    const struct slope *slope = measure(test, &report->request, 1, sampler_method(test->sampler));
     if (!slope)
         return false;
     report->checks[TEST_COUNTS] = judge_counting(test, report, slope, "on the test loop");

@@ -1,5 +1,4 @@
-/* The settings that freeze counters, and what the architecture says of each. `selftest` tries them.
- */
+/* The settings that freeze counters, and what the architecture says of each, for `selftest`. */
 #pragma once
 
 #include "lib/base/arena.h"

@@ -1,5 +1,4 @@
-/* selftest's judge of the freeze controls, on a fake POWER PMU that can lose or misroute any bit.
- */
+/* selftest's judge of the freeze controls, on a fake POWER PMU that can lose or invert any bit. */
 #include "tests/unit/fake.h"
 
 #include "arch/powerpc/pmu/power.h"

@@ -89,7 +89,13 @@ static u64 tree_at(const be64 *root)
 /* Freed tables are reused, so nothing that the MMU remembers of an earlier tree may stay. */
 static const char *select(const struct mapping *sections, const struct mapping *region)
 {
-    for (size_t i = RUNNER_BASE >> ROOT_SHIFT; i < USED_ROOT_ENTRIES; i++) {
+    static u64 selected[2];
+    u64 serials[2] = {sections ? sections->serial : 0, region ? region->serial : 0};
+    bool same = serials[0] == selected[0] && serials[1] == selected[1];
+
+    selected[0] = serials[0];
+    selected[1] = serials[1];
+    for (size_t i = RUNNER_BASE >> ROOT_SHIFT; !same && i < USED_ROOT_ENTRIES; i++) {
         const struct mapping *owner = i < REGION_BASE >> ROOT_SHIFT ? sections : region;
 
         roots[WITH_KIT][i] = roots[WITHOUT_KIT][i] = owner ? ((be64 *)owner->radix_root)[i] : 0;

@@ -51,6 +51,20 @@ static inline struct single_entry *entry_of(const struct expectation *expectatio
     return &expectation->entries[at];
 }
 
+static void note(struct expectation *expectation, size_t quantity)
+{
+    expectation->notable[quantity / 64 % ARRAY_SIZE(expectation->notable)] |= BIT(quantity % 64);
+}
+
+/* Whether it surely adds nothing to a sum. Most parts of most sums do not. */
+static inline bool is_nil(const struct expectation *expectation, size_t position,
+                          const struct quantity *quantity)
+{
+    u64 word = expectation->notable[position / 64 % ARRAY_SIZE(expectation->notable)];
+
+    return !(word >> position % 64 & 1) && expectation->builtin && quantity->zero_by_default;
+}
+
 void expectation_settle(struct arena *arena, struct expectation *expectation)
 {
     statement_list *singles = &expectation->singles, *sums = &expectation->sums;
@@ -86,7 +100,14 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
                          (struct statement){{part, 1}, {0, sum->range.high}, 0, sum->why});
             }
             entry->in_sum = true;
+            note(expectation, part->quantity);
         }
+    }
+    vec_for_each (single, singles) {
+        if (single->range.high || single->why)
+            note(expectation, single->sum.at->quantity);
+        if (single->range.low || (single->range.high && single->range.high < UNBOUNDED))
+            vec_push(arena, &expectation->causes, *single);
     }
 }
 
@@ -211,12 +232,15 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
 
     vec_for_each (addend, &sum) {
         const struct quantity *quantity = quantity_of(expectation->quantities, addend);
-        const struct statement *stated = stated_for(expectation, addend);
 
         if (!quantity->exact && !quantity->absent) {
             exact = false;
             ceiling = MAX(ceiling, rate_times(quantity->ceiling, addend->times));
         }
+        if (is_nil(expectation, addend->quantity, quantity))
+            continue;
+
+        const struct statement *stated = stated_for(expectation, addend);
         if (!stated) {
             rate_t most = most_unstated(expectation, quantity);
 
@@ -255,8 +279,14 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
 
 bool expectation_forces(const struct expectation *expectation, struct sum sum)
 {
+    bool touched = false;
     struct bounds bounds;
 
-    expectation_bounds(expectation, sum, &bounds);
-    return bounds.ideal.low > 0;
+    vec_for_each (cause, &expectation->causes)
+        touched |= cause->range.low && sum_find(sum, cause->sum.at->quantity);
+    vec_for_each (stated, &expectation->sums)
+        touched |= sum_meets(stated->sum, sum);
+    if (touched)
+        expectation_bounds(expectation, sum, &bounds);
+    return touched && bounds.ideal.low > 0;
 }

@@ -9,7 +9,9 @@ struct expectation {
     bool builtin;           /* the defaults of built-in quantities speak for it */
     statement_list singles; /* once settled, one for each quantity mentioned */
     statement_list sums;
+    statement_list causes; /* once settled, the singles that say more than "none" or "open" */
     struct single_entry *entries; /* once settled, a hash table of the singles */
+    u64 notable[8]; /* bits by quantity, which repeat; a clear one means "none", or no mention */
     unsigned entry_bits;          /* of its index */
 };
 

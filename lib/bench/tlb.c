@@ -67,6 +67,16 @@ static void expect_misses(const struct planner *planner, u64 first, u64 reach, u
     planner_expect(planner, format(arena, "aborted-%s-walks", access), 0, RATE_ONE, walks_restart);
 }
 
+/*
+ * A set that overflows the TLBs takes far longer to map than a quick run takes. Each page of a
+ * smaller one misses too, if the TLBs are emptied first and the run visits no page twice.
+ */
+static bool starts_empty(const struct workload *workload)
+{
+    return workload->quick && workload->benchmark->level == LEVEL_BEYOND &&
+           workload->most_iterations < workload->size && !arch_page_tables_hidden();
+}
+
 static void plan(const struct planner *planner)
 {
     struct workload *workload = planner->workload;
@@ -90,13 +100,15 @@ static void plan(const struct planner *planner)
 
     size_t pages = (size_t)MAX(workload->size, 1);
     expect_misses(planner, first, reach, pages);
+    if (starts_empty(workload))
+        pages = workload->most_iterations;
+    else
+        workload->warm_up = pages;
     /* Large pages share frames, in which each has a word of its own. */
     workload->region =
         (struct region){page, pages, .window = page == PAGE_4K ? 0 : pages * sizeof(void *),
                         .executable = access == ACCESS_FETCH};
     workload->scratch_size = access == ACCESS_LOAD ? 0 : pages * sizeof(struct node);
-    workload->warm_up = pages;
-    workload->stays_warm = workload->benchmark->level == LEVEL_BEYOND;
 }
 
 static void **word_of(const struct workload *workload, uint32_t position)
@@ -118,21 +130,31 @@ static void build(struct workload *workload)
     struct node *nodes = workload->scratch;
     struct bytes fill = workload->benchmark->fill;
     uintptr_t ring = workload->runner->scratch_address;
+    void **first = word_of(workload, 0), **following = first;
 
     for (uint32_t i = 0; i < pages; i++) {
         uint32_t next = i + 1 < pages ? i + 1 : 0;
-        void **word = word_of(workload, i);
+        void **word = following;
+
+        following = word_of(workload, next);
 
         if (nodes)
             nodes[i] = (struct node){ring + next * sizeof(*nodes), word};
         else
-            *word = word_of(workload, next);
+            *word = following;
         if (workload->region.executable) {
             memcpy(word, fill.data, fill.size);
             arch_sync_code(word, fill.size);
         }
     }
-    workload->registers.cursor = nodes ? ring : (uintptr_t)word_of(workload, 0);
+    workload->registers.cursor = nodes ? ring : (uintptr_t)first;
 }
 
-const struct layout tlb_layout = {plan, build, .size = {"pages", 1, 65536}};
+static void refresh(struct workload *workload, size_t iterations)
+{
+    (void)iterations;
+    if (starts_empty(workload))
+        arch_flush_translations(&workload->region, 0);
+}
+
+const struct layout tlb_layout = {plan, build, refresh, .size = {"pages", 1, 65536}};

@@ -20,6 +20,7 @@ struct workload {
     u64 size;               /* pages or bytes; 0 lets the layout choose */
     size_t most_iterations; /* of a counted run */
     bool prefetchers_off;
+    bool quick; /* it is for the quick method, whose few iterations need less memory */
 
     struct skip skip;
     struct expectation expectation;
@@ -27,7 +28,6 @@ struct workload {
     size_t scratch_size;
     unsigned line;               /* of the caches */
     size_t warm_up;              /* iterations that bring it to its steady state */
-    bool stays_warm;             /* it counts much the same however cold the next job starts */
     size_t copies[MAX_ROUTINES]; /* the most that each of the runner's slots must hold */
     u64 timeout_ms;
 

@@ -15,6 +15,7 @@ struct evidence {
     const struct row *row;
     const struct quantities *quantities;
     position_list benchmarks;
+    position_list telling; /* the same, with those first that last refuted a sum */
     struct sum claim;
     struct sum movable; /* the claim, and what may happen where the event counts */
     rate_t scale;       /* counts for each occurrence of a sum */
@@ -42,12 +43,14 @@ static void add_misfit(const struct evidence *evidence, size_t benchmark, struct
 {
     rate_t value =
         MIN(slope_on(evidence, benchmark), LARGEST_RATE * 1000) * RATE_ONE / evidence->scale;
-    rate_t margin = 2 * slope_error(&evidence->row->slopes[benchmark]);
     struct bounds bounds;
 
     fit->unexplained += !bounds_on(evidence, benchmark, fit->sum, &bounds) && value > CLEAR_SIGNAL;
-    fit->misfit +=
-        MIN(MAX(range_gap(bounds.allowed, (struct range){value, value}) - margin, 0), WORST_MISFIT);
+
+    rate_t gap = range_gap(bounds.allowed, (struct range){value, value});
+    if (gap > 0)
+        fit->misfit +=
+            MIN(MAX(gap - 2 * slope_error(&evidence->row->slopes[benchmark]), 0), WORST_MISFIT);
 }
 
 /* It gives up once the misfit is over `tolerable`. */
@@ -55,8 +58,13 @@ static struct fit try_sum(const struct evidence *evidence, struct sum sum, rate_
 {
     struct fit fit = {.sum = sum};
 
-    for (size_t i = 0; i < evidence->benchmarks.count && fit.misfit <= tolerable; i++)
-        add_misfit(evidence, evidence->benchmarks.at[i], &fit);
+    vec_for_each (benchmark, &evidence->telling) {
+        add_misfit(evidence, *benchmark, &fit);
+        if (fit.misfit > tolerable) {
+            positions_promote(&evidence->telling, benchmark);
+            break;
+        }
+    }
     return fit;
 }
 
@@ -80,7 +88,7 @@ static struct sum without_absent(const struct evidence *evidence, struct sum sum
 /* Adds what the benchmark may cause, within bounds. */
 static struct sum with_causes(const struct evidence *evidence, size_t benchmark, struct sum sum)
 {
-    vec_for_each (stated, &evidence->survey->workloads.at[benchmark].expectation.singles) {
+    vec_for_each (stated, &evidence->survey->workloads.at[benchmark].expectation.causes) {
         size_t quantity = stated->sum.at->quantity;
 
         if (stated->range.high && stated->range.high < UNBOUNDED && sum.count < MOST_MOVABLE &&
@@ -236,11 +244,14 @@ static void consider(const struct evidence *evidence, struct fit fit, bool named
 /* A sum that has a name, or that the tables claim for this code. */
 static void consider_named(const struct evidence *evidence, struct sum sum, struct fit *best)
 {
-    if (!sum_common(evidence->arena, sum, evidence->movable).count)
+    if (!sum_meets(sum, evidence->movable))
         return;
     sum = without_absent(evidence, sum);
-    consider(evidence, try_sum(evidence, without_by_products(evidence, sum), 0), true, best);
-    consider(evidence, try_sum(evidence, sum, 0), true, best);
+
+    struct sum certain = without_by_products(evidence, sum);
+    consider(evidence, try_sum(evidence, certain, 0), true, best);
+    if (certain.count < sum.count)
+        consider(evidence, try_sum(evidence, sum, 0), true, best);
 }
 
 static void consider_climbs(const struct evidence *evidence, struct fit *best)
@@ -432,6 +443,8 @@ static struct diagnosis explain(struct evidence *evidence)
 
     evidence->claim = present.count ? present : evidence->claim;
     evidence->benchmarks = row_evidence(arena, evidence->survey, evidence->row);
+    evidence->telling = evidence->benchmarks;
+    vec_unshare(arena, &evidence->telling);
     evidence->movable = find_movable(evidence);
 
     struct sum real = find_sum(evidence);

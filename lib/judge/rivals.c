@@ -29,8 +29,9 @@ struct inquiry {
     const check_list *checks;
     const struct quantities *quantities;
     struct sum claim;
-    struct sum certain;   /* the claim without its by-products */
-    struct rival *rivals; /* by quantity */
+    struct sum certain;     /* the claim without its by-products */
+    struct rival *rivals;   /* by quantity */
+    position_list standing; /* the parts and confusable quantities that have not been refuted */
     position_list evidence;
 };
 
@@ -41,15 +42,28 @@ static void list_rivals(struct inquiry *inquiry)
 
     inquiry->certain.at = certain;
     inquiry->rivals = ARENA_NEW(inquiry->scratch, struct rival, quantities->list.count);
+    vec_for_each (addend, &inquiry->claim) {
+        if (!quantity_of(quantities, addend)->by_product)
+            certain[inquiry->certain.count++] = *addend;
+    }
+
+    /* Quantities of a kind mostly follow one another. */
+    const char *kind = "";
+    bool confusable = false;
     for (size_t i = 0; i < quantities->list.count; i++) {
         const struct quantity *quantity = &quantities->list.at[i];
-        const struct addend *addend = sum_find(inquiry->claim, i);
 
-        if (addend && !quantity->by_product)
-            certain[inquiry->certain.count++] = *addend;
+        if (!quantity->basic || quantity->absent)
+            continue;
+        if (!text_equal(kind, quantity->kind))
+            confusable = sum_confusable(quantities, inquiry->claim, quantity);
+        kind = quantity->kind;
+
+        const struct addend *addend = sum_find(inquiry->claim, i);
         inquiry->rivals[i].is_part = addend && addend_required(quantities, addend);
-        inquiry->rivals[i].confusable = !addend && quantity->basic && !quantity->absent &&
-                                        sum_confusable(quantities, inquiry->claim, quantity);
+        inquiry->rivals[i].confusable = !addend && confusable;
+        if (inquiry->rivals[i].is_part || inquiry->rivals[i].confusable)
+            vec_push(inquiry->scratch, &inquiry->standing, i);
     }
 }
 
@@ -138,8 +152,10 @@ static bool fits_alone(const struct inquiry *inquiry, const struct quantity *qua
 {
     vec_for_each (benchmark, &inquiry->evidence) {
         if (lies_outside(inquiry, *benchmark, allowed_for(inquiry, *benchmark, quantity->sum),
-                         near))
+                         near)) {
+            positions_promote(&inquiry->evidence, benchmark);
             return false;
+        }
     }
     return true;
 }
@@ -219,7 +235,7 @@ static bool is_gap(const struct rival *rival, bool parts)
 
 static bool leaves_gap(const struct inquiry *inquiry, const struct workload *workload, bool parts)
 {
-    vec_for_each (stated, &workload->expectation.singles) {
+    vec_for_each (stated, &workload->expectation.causes) {
         if (stated->range.low > 0 && is_gap(&inquiry->rivals[stated->sum.at->quantity], parts))
             return true;
     }
@@ -232,9 +248,9 @@ static const char *doubt_about_gaps(struct arena *arena, const struct inquiry *i
     VEC(const char *) gaps = {0};
     skipped_list skipped = {0};
 
-    for (size_t i = 0; i < inquiry->quantities->list.count; i++) {
-        if (is_gap(&inquiry->rivals[i], parts))
-            vec_push(inquiry->scratch, &gaps, inquiry->quantities->list.at[i].desc);
+    vec_for_each (i, &inquiry->standing) {
+        if (is_gap(&inquiry->rivals[*i], parts))
+            vec_push(inquiry->scratch, &gaps, inquiry->quantities->list.at[*i].desc);
     }
     if (!gaps.count)
         return NULL;
@@ -251,13 +267,13 @@ static const char *doubt_about(struct arena *arena, const struct inquiry *inquir
 {
     const char *gaps = doubt_about_gaps(arena, inquiry, parts);
 
-    for (size_t i = 0; i < inquiry->quantities->list.count; i++) {
-        const struct rival *rival = &inquiry->rivals[i];
+    vec_for_each (i, &inquiry->standing) {
+        const struct rival *rival = &inquiry->rivals[*i];
 
-        if (rival->is_part == parts && !rival->refuted && !rival->skipped && rival->tried)
+        if (rival->is_part == parts && !rival->skipped && rival->tried)
             return format(arena, "%s%sno benchmark told whether it counts %s%s, not even %s",
                           gaps ? gaps : "", gaps ? "; and " : "",
-                          inquiry->quantities->list.at[i].desc, parts ? "" : " too",
+                          inquiry->quantities->list.at[*i].desc, parts ? "" : " too",
                           rival->tried->benchmark->name);
     }
     return gaps;
@@ -269,15 +285,13 @@ static const char *name_unrefuted(struct arena *arena, const struct inquiry *inq
     struct sum sum = {0};
     size_t more = 0;
 
-    for (size_t i = 0; i < inquiry->quantities->list.count; i++) {
-        const struct rival *rival = &inquiry->rivals[i];
-
-        if (rival->refuted || !(parts ? rival->is_part : rival->confusable))
+    vec_for_each (i, &inquiry->standing) {
+        if (inquiry->rivals[*i].is_part != parts)
             continue;
         if (sum.count == CAVEATS_NAMED)
             more++;
         else
-            sum = sum_with(inquiry->scratch, sum, (struct addend){i, .times = RATE_ONE});
+            sum = sum_with(inquiry->scratch, sum, (struct addend){*i, .times = RATE_ONE});
     }
     return sum.count ? format(arena, "%s%s", sum_name(inquiry->scratch, inquiry->quantities, sum),
                               more ? format(inquiry->scratch, " and %llu more", (u64)more) : "")
@@ -315,14 +329,19 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
 
     list_rivals(&inquiry);
     for (size_t i = 0; i < survey->workloads.count; i++) {
-        vec_for_each (stated, &survey->workloads.at[i].expectation.singles) {
+        vec_for_each (stated, &survey->workloads.at[i].expectation.causes) {
             if (stated->range.high && stated->range.high < UNBOUNDED)
                 test_rival(&inquiry, &scratch, i, stated);
         }
     }
-    for (size_t i = 0; i < inquiry.quantities->list.count; i++) {
-        const struct rival *rival = &inquiry.rivals[i];
 
+    position_list tested = inquiry.standing;
+    inquiry.standing = (position_list){0};
+    vec_for_each (i, &tested) {
+        const struct rival *rival = &inquiry.rivals[*i];
+
+        if (!rival->refuted)
+            vec_push(&scratch, &inquiry.standing, *i);
         rivals.proven |= rival->is_part && rival->refuted;
         if (!rival->refuted && rival->tried && rival->near.found)
             vec_push(arena, &rivals.blurred, rival->near.benchmark);

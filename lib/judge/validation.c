@@ -66,7 +66,7 @@ static void add_claim_row(struct scope_run *run, const struct shared_rows *share
     const struct survey *survey = &run->survey;
     struct arena *arena = survey->arena;
     const char *key =
-        format(arena, "%s %s", request_identity(arena, &subject->request), subject->claim_name);
+        format(arena, "%s %s", request_identity(arena, &subject->request), sum_name(arena, survey_quantities(survey), subject->request.event.claim));
     size_t twin = index_find(known, key);
 
     if (twin < run->distinct.count) {

@@ -140,19 +140,25 @@ check_list row_checks(struct arena *arena, const struct survey *survey, const st
 {
     check_list checks = {0};
 
+    for (size_t i = 0; i < survey->workloads.count; i++)
+        checks.capacity += row->cells[i] != CELL_UNUSED;
+    checks.at = ARENA_NEW(arena, struct check, checks.capacity);
     for (size_t i = 0; i < survey->workloads.count; i++) {
         const struct workload *workload = &survey->workloads.at[i];
-        struct check check = {VERDICT_SKIP, workload->skip.reason, &row->slopes[i],
-                              .benchmark = workload->benchmark->name, .index = (unsigned)i};
+        struct check *check = &checks.at[checks.count];
 
         if (row->cells[i] == CELL_UNUSED || !can_sample(&row->request, workload->benchmark) ||
-            !expectation_bounds(&workload->expectation, row->request.event.claim, &check.bounds))
+            !expectation_bounds(&workload->expectation, row->request.event.claim, &check->bounds))
             continue;
+        check->reason = workload->skip.reason;
+        check->slope = &row->slopes[i];
+        check->benchmark = workload->benchmark->name;
+        check->index = (unsigned)i;
         if (!workload->skip.reason)
-            check_judge(arena, &check);
-        if (check.verdict >= VERDICT_INCONCLUSIVE)
-            consult_errata(arena, survey->scope.sampler->target, &row->request, &check);
-        vec_push(arena, &checks, check);
+            check_judge(arena, check);
+        if (check->verdict >= VERDICT_INCONCLUSIVE)
+            consult_errata(arena, survey->scope.sampler->target, &row->request, check);
+        checks.count++;
     }
     return checks;
 }

@@ -76,8 +76,6 @@ static size_t warming_iterations(const struct sampling *sampling)
 
     if (!workload->started)
         return workload->warm_up;
-    if (sampling->quick && workload->stays_warm)
-        return 0;
     return MIN(workload->warm_up,
                MAX(REWARMING * sampling->lengths[0].iterations, LEAST_REWARMING));
 }

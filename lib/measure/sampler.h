@@ -48,7 +48,7 @@ struct sampling {
      */
     bool length_by_length;
     u64 warm_ups, initial_warm_ups; /* runs */
-    bool quick;                     /* no warm-up is repeated that the layout can do without */
+    bool quick;                     /* its slopes are to be marked as the quick method's */
 
     const bool *wanted; /* by reading: a pass with none of these is left out. NULL is all. */
 

@@ -8,6 +8,8 @@
 #define HEADROOM_BITS 16
 #define NARROW_BITS   32
 
+#define COARSE_BITS 8 /* of an error, which are not worked out */
+
 /* A multiple of every number of copies, and of the eighths in which patterns state their ones. */
 #define GRAIN 16
 
@@ -93,13 +95,15 @@ static u64 square_root(u64 value)
  */
 rate_t slope_error(const struct slope *slope)
 {
-    if (!slope->quick_length)
+    u64 fraction = slope->quick_length ? (u64)(magnitude(slope->value) % RATE_ONE) : 0;
+
+    if (!slope->quick_length || (!fraction && slope->straight))
         return 0;
 
-    u64 fraction = (u64)(magnitude(slope->value) % RATE_ONE);
     u64 variance = 5 * fraction * (RATE_ONE - fraction) / (9 * (u64)slope->quick_length);
 
-    return MAX((rate_t)square_root(variance), magnitude(slope->upper - slope->lower) * 5 / 17);
+    return MAX((rate_t)(square_root(variance >> 2 * COARSE_BITS) << COARSE_BITS),
+               magnitude(slope->upper - slope->lower) * 5 / 17);
 }
 
 struct range slope_spread(const struct slope *slope)
@@ -121,8 +125,12 @@ size_t method_longest(struct method method)
 struct workload slopes_plan(const struct sampler *sampler, struct arena *arena,
                             const struct benchmark *benchmark, u64 size, struct method method)
 {
-    struct workload workload = {benchmark, sampler->seed, size, method_longest(method),
-                                .prefetchers_off = sampler->prefetchers_off};
+    struct workload workload = {benchmark,
+                                sampler->seed,
+                                size,
+                                method_longest(method),
+                                .prefetchers_off = sampler->prefetchers_off,
+                                .quick = method.quick};
 
     workload_plan(arena, &workload, &sampler->target->table.quantities, &sampler->target->cpu);
     return workload;

@@ -48,9 +48,13 @@ struct range slope_spread(const struct slope *slope);
 /* Whether it has enough rounds, and all of them lie exactly on lines of one slope. */
 static inline bool slope_is_steady(const struct slope *slope)
 {
-    struct range spread = slope_spread(slope);
+    if (!slope->straight || !slope_has_evidence(slope))
+        return false;
+    if (slope->quick_length)
+        return !(slope->value % RATE_ONE);
 
-    return slope_has_evidence(slope) && slope->straight && spread.low == spread.high;
+    struct range spread = slope_spread(slope);
+    return spread.low == spread.high;
 }
 
 /* The count for so many iterations. Noise can tilt the slope of next to nothing below zero. */

@@ -16,7 +16,7 @@ void survey_plan(struct survey *survey)
     survey->commonly_forced =
         ARENA_NEW(survey->arena, bool, sampler->target->table.quantities.list.count);
     vec_for_each (workload, &survey->workloads) {
-        vec_for_each (single, &workload->expectation.singles)
+        vec_for_each (single, &workload->expectation.causes)
             survey->commonly_forced[single->sum.at->quantity] |=
                 single->range.low && workload->benchmark->audience != FOR_FAILURES &&
                 !workload->skip.reason;
@@ -63,27 +63,58 @@ static bool may_be_masked(const struct quantities *quantities, struct sum claim,
 static bool is_control_for(const struct workload *workload, struct sum claim)
 {
     vec_for_each (statement, &workload->benchmark->statements) {
-        vec_for_each (addend, &claim) {
-            if (statement->range.high < UNBOUNDED && sum_find(statement->sum, addend->quantity) &&
-                addend_required(workload->expectation.quantities, addend))
+        vec_for_each (stated, &statement->sum) {
+            const struct addend *addend =
+                statement->range.high < UNBOUNDED ? sum_find(claim, stated->quantity) : NULL;
+
+            if (addend && addend_required(workload->expectation.quantities, addend))
                 return true;
         }
     }
     return false;
 }
 
+/* It differs from another only in the size of its pages. */
+static bool is_variant(const struct benchmark *benchmark)
+{
+    return benchmark->builtin && benchmark->layout == LAYOUT_TLB && benchmark->page != PAGE_4K;
+}
+
+/* What retires does not depend on the size of a page. An event with no claim may count walks. */
+static bool needs_variant(const struct workload *workload, struct sum claim)
+{
+    const struct quantities *quantities = workload->expectation.quantities;
+    const char *kind = "";
+
+    vec_for_each (single, &workload->expectation.singles) {
+        const struct quantity *stated = quantity_of(quantities, single->sum.at);
+
+        if (stated->exact || single->range.high == UNBOUNDED || text_equal(kind, stated->kind))
+            continue;
+        if (sum_confusable(quantities, claim, stated))
+            return true;
+        kind = stated->kind;
+    }
+    return !claim.count && workload->benchmark->level == LEVEL_BEYOND;
+}
+
 bool survey_needs(const struct survey *survey, const struct workload *workload, struct sum claim)
 {
     const struct quantities *quantities = workload->expectation.quantities;
 
-    if (workload->benchmark->audience != FOR_FAILURES || is_control_for(workload, claim))
+    if (survey->method.quick && is_variant(workload->benchmark) && !needs_variant(workload, claim))
+        return false;
+    if (workload->benchmark->audience != FOR_FAILURES || !claim.count)
+        return workload->benchmark->audience != FOR_FAILURES;
+    if (is_control_for(workload, claim))
         return true;
-    vec_for_each (single, &workload->expectation.singles) {
+    vec_for_each (single, &workload->expectation.causes) {
         const struct quantity *forced = quantity_of(quantities, single->sum.at);
 
-        if (single->range.low && sum_confusable(quantities, claim, forced) &&
+        if (single->range.low &&
             (!survey->commonly_forced[single->sum.at->quantity] ||
-             may_be_masked(quantities, claim, forced)))
+             may_be_masked(quantities, claim, forced)) &&
+            sum_confusable(quantities, claim, forced))
             return true;
     }
     return expectation_forces(&workload->expectation, claim);
@@ -91,7 +122,9 @@ bool survey_needs(const struct survey *survey, const struct workload *workload, 
 
 bool survey_gains_from(const struct survey *survey, const struct workload *workload)
 {
-    vec_for_each (single, &workload->expectation.singles) {
+    if (survey->method.quick && is_variant(workload->benchmark))
+        return !workload->skip.reason;
+    vec_for_each (single, &workload->expectation.causes) {
         if (single->range.low && !survey->commonly_forced[single->sum.at->quantity])
             return !workload->skip.reason;
     }

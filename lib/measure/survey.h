@@ -43,6 +43,7 @@ struct row *survey_add_row(const struct survey *survey, row_list *rows, struct r
 /*
  * Whether a claim is to be checked on this benchmark. A narrow one must force a part of the claim,
  * have an `expect` line that bounds one, or force a rival that the common ones may not refute.
+ * The quick method keeps the TLB benchmarks of larger pages for the claims that they bear on.
  */
 bool survey_needs(const struct survey *survey, const struct workload *workload, struct sum claim);
 
@@ -75,6 +76,16 @@ typedef VEC(size_t) position_list;
 /* The benchmarks on which it has enough samples. A wrong sum soon shows where it counts, so those
  * come first. */
 position_list row_evidence(struct arena *arena, const struct survey *survey, const struct row *row);
+
+/* Moves one to the front. The benchmark that refuted one sum is likely to refute the next. */
+static inline void positions_promote(const position_list *positions, size_t *one)
+{
+    size_t promoted = *one;
+
+    for (; one > positions->at; one--)
+        *one = one[-1];
+    *one = promoted;
+}
 
 /* The counter that it was first measured on. */
 unsigned row_counter(const struct survey *survey, const struct row *row);

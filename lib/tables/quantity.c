@@ -39,9 +39,20 @@ static size_t position_in(struct sum sum, size_t quantity)
 
 const struct addend *sum_find(struct sum sum, size_t quantity)
 {
-    size_t at = position_in(sum, quantity);
+    if (!sum.count || quantity < sum.at->quantity || quantity > sum.at[sum.count - 1].quantity)
+        return NULL;
 
-    return at < sum.count && sum.at[at].quantity == quantity ? &sum.at[at] : NULL;
+    const struct addend *addend = &sum.at[position_in(sum, quantity)];
+    return addend->quantity == quantity ? addend : NULL;
+}
+
+bool sum_meets(struct sum a, struct sum b)
+{
+    vec_for_each (addend, &a) {
+        if (sum_find(b, addend->quantity))
+            return true;
+    }
+    return false;
 }
 
 bool sum_equal(struct sum a, struct sum b)

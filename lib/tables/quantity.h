@@ -74,6 +74,7 @@ static inline bool addend_required(const struct quantities *quantities, const st
 }
 
 const struct addend *sum_find(struct sum sum, size_t quantity);
+bool sum_meets(struct sum a, struct sum b); /* whether they share a quantity */
 bool sum_equal(struct sum a, struct sum b);
 
 /* Whether the two have the same required addends. They may differ in what they leave open. */

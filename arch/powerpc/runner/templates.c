@@ -78,7 +78,7 @@ bool code_may_write_gate(struct bytes code)
 }
 
 /* As emit_number() does, at a tenth of the cost. Code is aligned, and in the kit's byte order. */
-static void put(struct emitter *out, u64 instruction)
+static inline void put(struct emitter *out, u64 instruction)
 {
     uint32_t *word = out->code ? (uint32_t *)(void *)(out->code + out->size) : NULL;
 
@@ -92,7 +92,7 @@ static void load(struct emitter *out, unsigned reg, u64 value)
     u64 onto_itself = field_put(FIELD_RT, reg) | field_put(FIELD_RA, reg);
 
     put(out, ADDI | field_put(FIELD_RT, reg));
-    for (int shift = 48; value && shift >= 0; shift -= 16) {
+    for (int shift = 48; shift >= 0; shift -= 16) {
         if (value >> shift & IMMEDIATE)
             put(out, (shift % 32 ? ORIS : ORI) | onto_itself | (value >> shift & IMMEDIATE));
         if (shift == 32 && value >> 32)
@@ -117,7 +117,7 @@ void emit_entry(struct emitter *out)
         if (reg == STACK || reg == DATA)
             load(out, reg, area_middle(out->runner, reg == STACK ? AREA_STACK : AREA_DATA));
         else if (reg != COUNT && reg != CURSOR && reg != BASE && reg != MASK)
-            load(out, reg, 0);
+            put(out, ADDI | field_put(FIELD_RT, reg));
     }
     move(out, MTSPR, SCRATCH, SPR_LR);
     move(out, MTSPR, SCRATCH, SPR_CTR);

@@ -156,14 +156,25 @@ static const char *open(void)
 /* Only select() reads a mapping's own root, so that need not have the full size. */
 static const char *map(struct arena *arena, struct mapping *mapping)
 {
+    unsigned shift = page_kinds[mapping->page].shift;
+    be64 *entry = NULL;
+    u64 last = 0; /* the number of the page that it maps */
+
     mapping->radix_root = ARENA_NEW(arena, be64, USED_ROOT_ENTRIES);
     for (size_t page = 0; page < mapping->pages; page++) {
         struct translation to = mapping_translation(mapping, page);
-        u64 leaf = to.frame | LEAF | (to.writable ? WRITE : 0) | (to.executable ? EXECUTE : 0);
+        u64 address = mapping_address(mapping, page), number = address >> shift;
 
-        if (to.present && !map_page(arena, mapping->radix_root, mapping_address(mapping, page),
-                                    page_kinds[mapping->page].shift, leaf))
+        if (!to.present)
+            continue;
+        /* Even the smallest table holds so many entries side by side. */
+        if (entry && number >> SMALL_BITS == last >> SMALL_BITS)
+            entry += number - last;
+        else if (!(entry = leaf_entry(arena, mapping->radix_root, address, shift)))
             return mmu_no_memory;
+        last = number;
+        *entry =
+            swap64(to.frame | LEAF | (to.writable ? WRITE : 0) | (to.executable ? EXECUTE : 0));
     }
     return NULL;
 }

@@ -51,7 +51,7 @@ static inline struct single_entry *entry_of(const struct expectation *expectatio
     return &expectation->entries[at];
 }
 
-static void note(struct expectation *expectation, size_t quantity)
+static void mark_notable(struct expectation *expectation, size_t quantity)
 {
     expectation->notable[quantity / 64 % ARRAY_SIZE(expectation->notable)] |= BIT(quantity % 64);
 }
@@ -100,12 +100,12 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
                          (struct statement){{part, 1}, {0, sum->range.high}, 0, sum->why});
             }
             entry->in_sum = true;
-            note(expectation, part->quantity);
+            mark_notable(expectation, part->quantity);
         }
     }
     vec_for_each (single, singles) {
         if (single->range.high || single->why)
-            note(expectation, single->sum.at->quantity);
+            mark_notable(expectation, single->sum.at->quantity);
         if (single->range.low || (single->range.high && single->range.high < UNBOUNDED))
             vec_push(arena, &expectation->causes, *single);
     }

@@ -74,7 +74,7 @@ static bool retake(const struct survey *survey, const row_list *rows, choice *ch
                    unsigned times)
 {
     struct arena arena = {0};
-    struct survey longer = survey_longer(survey, &arena, times);
+    struct survey longer = {0};
     row_list again = {0}, originals = {0};
 
     vec_for_each (row, rows) {
@@ -84,8 +84,10 @@ static bool retake(const struct survey *survey, const row_list *rows, choice *ch
         vec_for_each (benchmark, &chosen) {
             const struct slope *slope = &(*row)->slopes[*benchmark];
 
-            if (slope->quick_length >= longer.method.iterations)
+            if (slope->quick_length >= survey->method.iterations * times)
                 continue;
+            if (!again.count)
+                longer = survey_longer(survey, &arena, times);
             if (!copy) {
                 copy = survey_add_row(&longer, &again, (*row)->request);
                 copy->request.only = BIT(slope->counter);
@@ -95,7 +97,7 @@ static bool retake(const struct survey *survey, const row_list *rows, choice *ch
         }
     }
 
-    bool good = survey_run(&longer, &again, false);
+    bool good = !again.count || survey_run(&longer, &again, false);
     for (size_t row = 0; good && row < again.count; row++) {
         for (size_t i = 0; i < survey->workloads.count; i++) {
             if (supersedes(survey, again.at[row], i))

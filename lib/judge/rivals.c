@@ -123,8 +123,8 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
     bool measured = row_measured(inquiry->survey, inquiry->row, benchmark),
          forced = stated->range.low > 0;
 
-    rival->companion |=
-        measured && forced && slope->value > STILL && !sum_find(inquiry->claim, position);
+    rival->companion = rival->companion || (measured && forced && slope->value > STILL &&
+                                            !rival->is_part && !sum_find(inquiry->claim, position));
     if (rival->refuted || !(rival->is_part || rival->confusable))
         return;
     rival->skipped |= forced && could_have_run(workload);
@@ -329,6 +329,8 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
 
     list_rivals(&inquiry);
     for (size_t i = 0; i < survey->workloads.count; i++) {
+        if (!row_measured(survey, row, i) && !could_have_run(&survey->workloads.at[i]))
+            continue;
         vec_for_each (stated, &survey->workloads.at[i].expectation.causes) {
             if (stated->range.high && stated->range.high < UNBOUNDED)
                 test_rival(&inquiry, &scratch, i, stated);

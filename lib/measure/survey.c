@@ -84,16 +84,12 @@ static bool is_variant(const struct benchmark *benchmark)
 static bool needs_variant(const struct workload *workload, struct sum claim)
 {
     const struct quantities *quantities = workload->expectation.quantities;
-    const char *kind = "";
 
-    vec_for_each (single, &workload->expectation.singles) {
-        const struct quantity *stated = quantity_of(quantities, single->sum.at);
+    vec_for_each (cause, &workload->expectation.causes) {
+        const struct quantity *stated = quantity_of(quantities, cause->sum.at);
 
-        if (stated->exact || single->range.high == UNBOUNDED || text_equal(kind, stated->kind))
-            continue;
-        if (sum_confusable(quantities, claim, stated))
+        if (!stated->exact && sum_confusable(quantities, claim, stated))
             return true;
-        kind = stated->kind;
     }
     return !claim.count && workload->benchmark->level == LEVEL_BEYOND;
 }

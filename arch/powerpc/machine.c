@@ -70,20 +70,27 @@ bool arch_has_space(enum space space)
 }
 
 /* In a privileged state, reading most absent SPRs just leaves the destination as it was. */
+#define UNLIKELY_VALUE 0xa5c3e1870f2d4b69
+
+static COLD fault_t read_again(u64 number, u64 *value)
+{
+    *value = 0;
+
+    fault_t fault = ppc_mfspr(number, value);
+    /* A POWER10 that acts as a POWER9 lacks MMCR3, as QEMU's does, and counts without it. */
+    if (!fault && !*value && (number != SPR_MMCR3 || processor()->isa < ISA_3_1))
+        return FAULT_IGNORED;
+    return fault;
+}
+
 fault_t arch_read(struct reg reg, u64 *value)
 {
-    const u64 unlikely = 0xa5c3e1870f2d4b69;
-    u64 found = unlikely;
-    fault_t fault = ppc_mfspr(reg.address, &found);
+    *value = UNLIKELY_VALUE;
 
-    if (!fault && found == unlikely) {
-        found = 0;
-        fault = ppc_mfspr(reg.address, &found);
-        /* A POWER10 that acts as a POWER9 lacks MMCR3, as QEMU's does, and counts without it. */
-        if (!fault && !found && (reg.address != SPR_MMCR3 || processor()->isa < ISA_3_1))
-            fault = FAULT_IGNORED;
-    }
-    *value = found & low_bits(reg.width);
+    fault_t fault = ppc_mfspr(reg.address, value);
+    if (!fault && *value == UNLIKELY_VALUE)
+        fault = read_again(reg.address, value);
+    *value &= low_bits(reg.width);
     return fault;
 }
 
@@ -111,7 +118,7 @@ const char *arch_probe(const struct cpu *cpu, struct pmu *pmu)
     pmu->width = POWER_COUNTER_BITS;
     pmu->features = hypervisor_state() ? POWER_HYPERVISOR : 0;
     /* Whichever model a command names, the kit's own tests must use codes that this core has. */
-    pmu->features |= model_of(models_get(), cpu) ? 0 : POWER_ISA_CODES;
+    pmu->features |= model_of(models_open(), cpu) ? 0 : POWER_ISA_CODES;
     pmu->ruled_out = processor()->features & CORE_DSCR ? 0 : POWER_PREFETCH_CONTROL;
     return NULL;
 }

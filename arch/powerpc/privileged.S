@@ -43,11 +43,18 @@
 /* The frame of the innermost TRY. */
 catcher:
     .quad 0
+/* During an access to an SPR, the LR and MSR that it returns with. At other times the first is 0. */
+spr_return:
+    .quad 0, 0
 
     .text
 /* Returns r3 from the innermost TRY, whatever has become of the other registers and the MSR. */
 FUNCTION ppc_recover
     FIND_TOC
+    ADDRESS %r11, spr_return
+    ld %r6, 0(%r11)
+    cmpdi %r6, 0
+    bne spr_faulted
     ADDRESS %r11, catcher
     ld %r1, 0(%r11)
     mr %r4, %r3
@@ -179,8 +186,16 @@ FUNCTION ppc_slbmte
     isync
     blr
 
-/* An SPR's number is part of the instruction, so each of the 1024 has a pair of them here. */
+/*
+ * An SPR's number is part of the instruction, so each of the 1024 has a pair of them here. Neither
+ * they nor the vectors change a register that a caller relies on, so this needs no TRY.
+ */
     .macro FOR_SPR table
+    ADDRESS %r11, spr_return
+    mflr %r6
+    mfmsr %r0
+    std %r0, 8(%r11)
+    std %r6, 0(%r11)
     ADDRESS %r12, \table
     rldic %r3, %r3, 3, 51
     add %r12, %r12, %r3
@@ -197,22 +212,37 @@ FUNCTION ppc_slbmte
     .endr
     .endm
 
+/* It takes r6 and r11 as FOR_SPR left them. */
+    .macro SPR_RETURN
+    li %r0, 0
+    std %r0, 0(%r11)
+    mtlr %r6
+    blr
+    .endm
+
 FUNCTION ppc_mfspr
-    TRY
     ld %r5, 0(%r4)
     FOR_SPR spr_reads
 spr_was_read:
     std %r5, 0(%r4)
-    b succeed
+    li %r3, 0
+    SPR_RETURN
 
 FUNCTION ppc_mtspr
-    TRY
     mr %r5, %r4
     sync
     FOR_SPR spr_writes
 spr_was_written:
     isync
-    b succeed
+    li %r3, 0
+    SPR_RETURN
+
+spr_faulted:
+    mr %r4, %r3
+    ld %r3, 8(%r11)
+    bl ppc_set_msr
+    mr %r3, %r4
+    SPR_RETURN
 
     .p2align 12
 spr_reads:

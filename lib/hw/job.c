@@ -49,7 +49,7 @@ static bool has_halves(struct reg reg)
 }
 
 /* The low half may carry between the reads. Its top bit tells on which side of that it was read. */
-static fault_t read_halves(u64 address, u64 *value)
+static COLD fault_t read_halves(u64 address, u64 *value)
 {
     u64 high[2] = {0, 0}, low = 0;
     fault_t fault = reg_read(pci(address + 4), &high[1]);
@@ -62,14 +62,19 @@ static fault_t read_halves(u64 address, u64 *value)
     return fault;
 }
 
+static COLD fault_t read_traced(struct reg reg, u64 *value)
+{
+    fault_t fault = arch_read(reg, value);
+
+    return traced((struct access){reg, *value, false, fault});
+}
+
 fault_t reg_read(struct reg reg, u64 *value)
 {
     if (has_halves(reg))
         return read_halves(reg.address, value);
     *value = 0;
-
-    fault_t fault = arch_read(reg, value);
-    return traced((struct access){reg, *value, false, fault});
+    return trace.accesses ? read_traced(reg, value) : arch_read(reg, value);
 }
 
 static fault_t write_once(struct reg reg, u64 value)
@@ -77,7 +82,7 @@ static fault_t write_once(struct reg reg, u64 value)
     return traced((struct access){reg, value, true, arch_write(reg, value)});
 }
 
-fault_t reg_write(struct reg reg, u64 value)
+static COLD fault_t write_in_steps(struct reg reg, u64 value)
 {
     if (has_halves(reg)) {
         fault_t fault = reg_write(pci(reg.address + 4), value >> 32);
@@ -87,6 +92,12 @@ fault_t reg_write(struct reg reg, u64 value)
 
     fault_t fault = reg.late_bits ? write_once(reg, value & ~reg.late_bits) : 0;
     return fault ? fault : write_once(reg, value);
+}
+
+fault_t reg_write(struct reg reg, u64 value)
+{
+    return has_halves(reg) || reg.late_bits || trace.accesses ? write_in_steps(reg, value)
+                                                              : arch_write(reg, value);
 }
 
 void trace_write(struct reg reg, u64 value)

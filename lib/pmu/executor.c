@@ -50,47 +50,68 @@ static bool fail(struct executor *executor, struct executor_fault fault)
     return false;
 }
 
-static bool fetch(struct executor *executor, struct reg_write about, u64 *value)
+/* The record has the write with the value that it was given. */
+static COLD bool fail_at(struct executor *executor, struct executor_fault fault,
+                         const struct reg_write *write, u64 value)
 {
-    if (about.read_at)
-        about.reg.address = about.read_at;
-
-    fault_t fault = reg_read(about.reg, value);
-
-    return !fault || fail(executor, (struct executor_fault){EXECUTOR_READ_FAULTED, about,
-                                                            .exception = fault});
+    fault.write = *write;
+    fault.write.value = value;
+    return fail(executor, fault);
 }
 
-static bool store(struct executor *executor, struct reg_write write)
+static COLD bool read_faulted(struct executor *executor, const char *name, struct reg reg,
+                              fault_t exception)
 {
-    fault_t fault = reg_write(write.reg, write.value);
-
-    return !fault || fail(executor, (struct executor_fault){EXECUTOR_WRITE_FAULTED, write,
-                                                            .exception = fault});
+    return fail(executor, (struct executor_fault){
+                              EXECUTOR_READ_FAULTED, {name, .reg = reg}, .exception = exception});
 }
 
-static bool store_and_check(struct executor *executor, struct reg_write write)
+static inline bool fetch(struct executor *executor, const char *name, struct reg reg, u64 *value)
 {
-    u64 found = write.value;
+    fault_t fault = reg_read(reg, value);
 
-    if (!store(executor, write) || (write.verify && !fetch(executor, write, &found)))
+    return !fault || read_faulted(executor, name, reg, fault);
+}
+
+static inline bool read_back(struct executor *executor, const struct reg_write *write, u64 *value)
+{
+    struct reg reg = write->reg;
+
+    if (write->read_at)
+        reg.address = write->read_at;
+    return fetch(executor, write->name, reg, value);
+}
+
+static inline bool store(struct executor *executor, const struct reg_write *write, u64 value)
+{
+    fault_t fault = reg_write(write->reg, value);
+
+    return !fault ||
+           fail_at(executor, (struct executor_fault){EXECUTOR_WRITE_FAULTED, .exception = fault},
+                   write, value);
+}
+
+static bool store_and_check(struct executor *executor, const struct reg_write *write, u64 value)
+{
+    u64 found = value;
+
+    if (!store(executor, write, value) || (write->verify && !read_back(executor, write, &found)))
         return false;
-    return !((found ^ write.value) & write.verify) ||
-           fail(executor, (struct executor_fault){EXECUTOR_WRITE_DROPPED, write, .found = found});
+    return !((found ^ value) & write->verify) ||
+           fail_at(executor, (struct executor_fault){EXECUTOR_WRITE_DROPPED, .found = found}, write,
+                   value);
 }
 
-/* The write with its `keep` bits filled in from what set-up found in that register. */
-static struct reg_write resolved(const struct executor *executor, struct reg_write write)
+/* The write's value, with its `keep` bits filled in from what set-up found in that register. */
+static u64 resolved(const struct executor *executor, const struct reg_write *write)
 {
     const struct reg_write *setup = executor->program->writes[PHASE_SETUP].at;
 
-    for (size_t i = 0; write.keep && i < executor->changed; i++) {
-        if (reg_same(setup[i].reg, write.reg)) {
-            write.value = (write.value & ~write.keep) | (executor->saved[i] & write.keep);
-            break;
-        }
+    for (size_t i = 0; write->keep && i < executor->changed; i++) {
+        if (reg_same(setup[i].reg, write->reg))
+            return (write->value & ~write->keep) | (executor->saved[i] & write->keep);
     }
-    return write;
+    return write->value;
 }
 
 /* A run cannot afford to read back, so each start and stop write is tried once beforehand. */
@@ -98,13 +119,12 @@ static size_t verify_phase(struct executor *executor, enum phase phase)
 {
     size_t gates = 0;
 
-    vec_for_each (planned, &executor->program->writes[phase]) {
-        struct reg_write write = resolved(executor, *planned);
+    vec_for_each (write, &executor->program->writes[phase]) {
+        u64 value = resolved(executor, write);
 
-        store_and_check(executor, write);
-        if (write.gate)
-            executor->gate_writes[phase][gates++] =
-                (struct gate_write){write.reg.address, write.value};
+        store_and_check(executor, write, value);
+        if (write->gate)
+            executor->gate_writes[phase][gates++] = (struct gate_write){write->reg.address, value};
     }
     return gates;
 }
@@ -131,10 +151,10 @@ bool executor_open(struct executor *executor)
     vec_for_each (write, &executor->program->writes[PHASE_SETUP]) {
         const struct reg_read *read = executor->guarded ? read_of(executor, write->reg) : NULL;
 
-        if (!fetch(executor, *write, &executor->saved[executor->changed]))
+        if (!read_back(executor, write, &executor->saved[executor->changed]))
             return false;
         executor->changed++;
-        if (!store_and_check(executor, resolved(executor, *write)))
+        if (!store_and_check(executor, write, resolved(executor, write)))
             return false;
         if (shows_writes(executor, read))
             executor_preset(executor, read, &(u64){BIT(read->preset_bits - 2)});
@@ -154,13 +174,12 @@ void executor_close(struct executor *executor)
     if (!healthy(executor) && executor->changed == program->writes[PHASE_SETUP].count)
         verify_phase(executor, PHASE_STOP);
     vec_for_each (write, &program->writes[PHASE_TIDY])
-        store(executor, *write);
+        store(executor, write, write->value);
 
     while (executor->changed) {
-        struct reg_write write = program->writes[PHASE_SETUP].at[--executor->changed];
+        size_t last = --executor->changed;
 
-        write.value = executor->saved[executor->changed];
-        store_and_check(executor, write);
+        store_and_check(executor, &program->writes[PHASE_SETUP].at[last], executor->saved[last]);
     }
     saved_restore(&executor->pmu_registers);
 }
@@ -174,7 +193,7 @@ static bool read_counters(struct executor *executor)
     vec_for_each (read, &executor->program->reads) {
         u64 value;
 
-        if (!fetch(executor, (struct reg_write){"a counter", .reg = read->reg}, &value))
+        if (!fetch(executor, "a counter", read->reg, &value))
             return false;
         *count = (value - *count) & low_bits(read->bits);
         executor->disturbed |= read->request == SMI_WATCH && *count;
@@ -187,7 +206,7 @@ static void apply_outside_gate(struct executor *executor, enum phase phase)
 {
     vec_for_each (write, &executor->program->writes[phase]) {
         if (!write->gate)
-            store(executor, resolved(executor, *write));
+            store(executor, write, resolved(executor, write));
     }
 }
 
@@ -218,20 +237,23 @@ bool executor_start(struct executor *executor, bool counting)
     return healthy(executor);
 }
 
-static void check_unchanged(struct executor *executor, struct reg_write write, u64 found)
+static void check_unchanged(struct executor *executor, const struct reg_write *write, u64 found)
 {
-    write = resolved(executor, write);
-    if ((found ^ write.value) & write.verify)
-        fail(executor, (struct executor_fault){EXECUTOR_CONTROL_CHANGED, write, .found = found});
+    u64 value = resolved(executor, write);
+
+    if ((found ^ value) & write->verify)
+        fail_at(executor, (struct executor_fault){EXECUTOR_CONTROL_CHANGED, .found = found}, write,
+                value);
 }
 
 /* The last write to that register before the counters are read. */
-static struct reg_write last_write(const struct program *program, struct reg_write write)
+static const struct reg_write *last_write(const struct program *program,
+                                          const struct reg_write *write)
 {
     for (enum phase phase = PHASE_SETUP; phase <= PHASE_STOP; phase++) {
         vec_for_each (later, &program->writes[phase]) {
-            if (reg_same(later->reg, write.reg))
-                write = *later;
+            if (reg_same(later->reg, write->reg))
+                write = later;
         }
     }
     return write;
@@ -245,14 +267,14 @@ static void check_registers(struct executor *executor)
 
     vec_for_each (write, &program->writes[PHASE_START]) {
         if (write->gate)
-            check_unchanged(executor, *write, *before_stop++);
+            check_unchanged(executor, write, *before_stop++);
     }
     vec_for_each (write, &program->writes[PHASE_SETUP]) {
         u64 found;
 
         if (write->verify && !write->counter && !read_of(executor, write->reg) &&
-            fetch(executor, *write, &found))
-            check_unchanged(executor, last_write(program, *write), found);
+            read_back(executor, write, &found))
+            check_unchanged(executor, last_write(program, write), found);
     }
     vec_for_each (read, &program->reads) {
         if (shows_writes(executor, read) && *count >> (read->bits - 2))
@@ -288,26 +310,23 @@ bool executor_override(struct executor *executor, struct reg reg, u64 value)
             return true;
         }
     }
-    store(executor, (struct reg_write){"a control", reg, .value = value});
+    store(executor, &(struct reg_write){"a control", .reg = reg}, value);
     return false;
 }
 
 bool executor_preset(struct executor *executor, const struct reg_read *read, u64 *value)
 {
-    struct reg_write write = {"a counter", read->preset,
-                              .value = *value & low_bits(read->preset_bits)};
+    const struct reg_write write = {"a counter", .reg = read->preset};
 
-    if (!healthy(executor) || !store(executor, write))
-        return false;
-    write.reg = read->reg;
-    return fetch(executor, write, value);
+    return healthy(executor) && store(executor, &write, *value & low_bits(read->preset_bits)) &&
+           fetch(executor, write.name, read->reg, value);
 }
 
 bool executor_report(struct arena *arena, const struct executor *executor)
 {
     const struct executor_fault *fault = &executor->fault;
     const struct reg_write *write = &fault->write;
-    const char *where = reg_text(arena, write->reg);
+    const char *where = healthy(executor) ? NULL : reg_text(arena, write->reg);
 
     switch (fault->kind) {
     case EXECUTOR_OK:

@@ -80,13 +80,16 @@ static bool choose(struct pass *pass, size_t index, bool with_counters)
         return true;
 
     struct slot *slot = &pass->slots[index];
+    /* What cannot be matched now cannot be later, so it pays to try only before a choice. */
+    bool match = with_counters && (index + 1 == pass->count || slot[1].demand->variants.count > 1);
+
     vec_for_each (variant, &slot->demand->variants) {
         bool fits = true;
 
         slot->variant = variant;
         for (size_t other = 0; fits && other < index; other++)
             fits = !clash(variant, pass->slots[other].variant);
-        if (fits && (!with_counters || match_counters(pass, index + 1)) &&
+        if (fits && (!match || match_counters(pass, index + 1)) &&
             choose(pass, index + 1, with_counters))
             return true;
     }

@@ -56,12 +56,26 @@ const char *request_obstacle(struct arena *arena, const struct target *target,
 const char *request_identity(struct arena *arena, const struct request *request)
 {
     const struct event *event = &request->event;
+    const u64 numbers[] = {request->instances,
+                           event->config,
+                           event->config1,
+                           event->counters,
+                           event->counters_smt_off,
+                           request->only,
+                           request->rings << 3 | request->in_user_mode << 2 | event->alone << 1 |
+                               event->literal};
+    const char *pmu = request->box ? request->box->table.pmu.name : "";
+    struct buffer text = {.arena = arena};
+    char *to = buffer_room(&text, ARRAY_SIZE(numbers) * (LONGEST_NUMBER + 1));
 
-    return format(arena, "%s %llx %llx %llx %llx %llx %llx %u%u%u%u",
-                  request->box ? request->box->table.pmu.name : "", request->instances,
-                  event->config, event->config1, event->counters, event->counters_smt_off,
-                  request->only, (unsigned)request->rings, (unsigned)request->in_user_mode,
-                  (unsigned)event->alone, (unsigned)event->literal);
+    /* Most sets are full, and adding 1 makes those short. */
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+        to = put_hex(to, numbers[i] + 1);
+        *to++ = ' ';
+    }
+    buffer_end_at(&text, to);
+    buffer_puts(&text, pmu);
+    return text.text;
 }
 
 static bool add_part(struct plan *plan, const struct box *box)

@@ -1,5 +1,8 @@
 #include "lib/pmu/program.h"
 
+/* Room for so many writes from the start spares most programs any copying. */
+#define USUAL_SETUP 16
+
 const char *const phase_names[PHASES] = {
     [PHASE_SETUP] = "setup",
     [PHASE_START] = "start",
@@ -9,7 +12,11 @@ const char *const phase_names[PHASES] = {
 
 void program_write(struct program *program, enum phase phase, struct reg_write write)
 {
-    vec_push(program->arena, &program->writes[phase], write);
+    __typeof__(*program->writes) *writes = &program->writes[phase];
+
+    if (phase == PHASE_SETUP && !writes->capacity)
+        writes->at = vec_grow(program->arena, NULL, USUAL_SETUP, &writes->capacity, sizeof(write));
+    vec_push(program->arena, writes, write);
 }
 
 void program_read(struct program *program, struct reg_read read)

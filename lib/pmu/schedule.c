@@ -27,10 +27,24 @@ static struct pass new_pass(const struct packer *packer)
     return pass;
 }
 
+/* Whether the demand can have only one counter, and so can another that is in the pass. */
+static bool is_shut_out(const struct pass *pass, const struct demand *demand)
+{
+    u64 counters = demand_counters(demand);
+
+    for (size_t i = 0; bit_count(counters) == 1 && i < pass->count; i++) {
+        const struct demand *other = pass->slots[i].demand;
+
+        if (other->variants.at->counters == counters && demand_counters(other) == counters)
+            return true;
+    }
+    return false;
+}
+
 /* Adds the unit if it fits. Variants and counters are left in no particular state. */
 static bool try_add(const struct packer *packer, struct pass *pass, const struct unit *unit)
 {
-    if (pass->count + unit->count > packer->capacity)
+    if (pass->count + unit->count > packer->capacity || is_shut_out(pass, unit->demands))
         return false;
     for (size_t i = 0; i < unit->count; i++)
         pass->slots[pass->count++].demand = &unit->demands[i];
@@ -99,6 +113,24 @@ static bool fill(const struct packer *packer, struct pass *pass, size_t units)
     for_each_bit (unit, units)
         fits = fits && try_add(packer, pass, &packer->units.at[unit]);
     return fits;
+}
+
+/* Events that must all go on some set of counters need at least their number over its size. */
+static size_t fewest_possible(const struct demand *demands, size_t count)
+{
+    size_t fewest = 0;
+    u64 all = 0;
+
+    for (size_t i = 0; i <= count; i++) {
+        u64 set = i < count ? demand_counters(&demands[i]) : all;
+        size_t within = 0;
+
+        for (size_t other = 0; other < count; other++)
+            within += !(demand_counters(&demands[other]) & ~set);
+        fewest = MAX(fewest, (within + bit_count(set) - 1) / bit_count(set));
+        all |= set;
+    }
+    return fewest;
 }
 
 /* Finds the fewest passes for every subset of the units, smallest subsets first. */
@@ -233,7 +265,8 @@ bool schedule_build(struct arena *arena, const struct table *table, const struct
 
     pack_first_fit(&packer);
     /* First fit never misses a single pass, so two are already the fewest. */
-    if (packer.passes.count > 2 && packer.units.count <= EXACT_UP_TO)
+    if (packer.passes.count > 2 && packer.units.count <= EXACT_UP_TO &&
+        packer.passes.count > fewest_possible(demands, requests->count))
         pack_exactly(&packer);
     settle(&packer, watch);
     *schedule = (struct schedule){pmu, packer.passes.at, packer.passes.count};

@@ -84,7 +84,9 @@ struct controls {
 
 static const char *counter_name(struct arena *arena, unsigned counter)
 {
-    return format(arena, "PMC%u", counter + 1);
+    static const char *const names[] = {"PMC1", "PMC2", "PMC3", "PMC4", "PMC5", "PMC6"};
+
+    return counter < ARRAY_SIZE(names) ? names[counter] : format(arena, "PMC%u", counter + 1);
 }
 
 /*

@@ -114,14 +114,16 @@ static COLD void add_value(struct buffer *out, const struct field *field)
 
 void render_json(struct buffer *out, const struct record *record)
 {
-    buffer_puts(out, "{\"type\":");
-    buffer_end_at(out, put_string(out, buffer_room(out, ROOM), record->view->type));
+    static const char start[] = "{\"type\":";
+    char *to = buffer_room(out, ROOM);
+
+    __builtin_memcpy(to, start, sizeof(start) - 1);
+    buffer_end_at(out, put_string(out, to + sizeof(start) - 1, record->view->type));
     for (const struct field *field = record->fields, *end = field + record->count; field < end;
          field++) {
         if (field->kind == FIELD_ABSENT)
             continue;
-
-        char *to = buffer_room(out, ROOM);
+        to = buffer_room(out, ROOM);
         *to++ = ',';
         to = put_string(out, to, field->key);
         *to++ = ':';
@@ -140,5 +142,8 @@ void render_json(struct buffer *out, const struct record *record)
         }
         buffer_end_at(out, to);
     }
-    buffer_puts(out, "}\n");
+    to = buffer_room(out, 2);
+    *to++ = '}';
+    *to++ = '\n';
+    buffer_end_at(out, to);
 }

@@ -146,9 +146,12 @@ static void render(struct buffer *out, const struct record *record, bool heading
         add_padded(out, text, &slot, &excess);
         next = slot.end;
     }
-    while (out->length && out->text[out->length - 1] == ' ')
-        out->length--;
-    buffer_puts(out, "\n");
+
+    char *end = buffer_room(out, 1);
+    while (end > out->text && end[-1] == ' ')
+        end--;
+    *end++ = '\n';
+    buffer_end_at(out, end);
 }
 
 void render_text(struct buffer *out, const struct record *record)

@@ -134,10 +134,13 @@ const model_list *models_get(void)
 }
 
 /* Until its line is read, a model's vendor runs on into the fields that follow. */
-static bool is_from(struct model *model, const char *vendor)
+static bool is_of_family(struct model *model, const struct cpu *cpu)
 {
-    return model->vendor && text_after(model->vendor, vendor) && finish(model) &&
-           text_equal(model->vendor, vendor);
+    if (!model->vendor ||
+        (model->unread && !(text_after(model->vendor, cpu->vendor) && finish(model))))
+        return false;
+    return (model->family == ANY_FAMILY || model->family == cpu->family) &&
+           text_equal(model->vendor, cpu->vendor);
 }
 
 static bool in_set(const u64 *set, size_t words, uint32_t member)
@@ -156,8 +159,7 @@ static bool is_for_core_type(const struct model *model, const char *core_type)
 const struct model *model_of(const model_list *models, const struct cpu *cpu)
 {
     vec_for_each (model, models) {
-        if (is_from(model, cpu->vendor) &&
-            (model->family == ANY_FAMILY || model->family == cpu->family) &&
+        if (is_of_family(model, cpu) &&
             in_set(model->models, ARRAY_SIZE(model->models), cpu->model) &&
             in_set(&model->steppings, 1, cpu->stepping) &&
             (model->native == ~0ULL || in_set(&model->native, 1, cpu->native_model)) &&

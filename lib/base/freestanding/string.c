@@ -26,8 +26,17 @@ static inline void move_few(uint8_t *to, const uint8_t *from, size_t bytes)
     }
 }
 
+static inline void move_words(uint8_t **to, const uint8_t **from, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i += SWAR_BYTES)
+        swar_store(*to + i, swar_load(*from + i));
+    *to += bytes;
+    *from += bytes;
+}
+
 /* Right unless `to` lies inside the source. The last word may overlap the one before it. */
-static inline void move_forward(uint8_t *to, const uint8_t *from, size_t bytes)
+static inline __attribute__((always_inline)) void move_forward(uint8_t *to, const uint8_t *from,
+                                                               size_t bytes)
 {
     if (bytes < SWAR_BYTES) {
         move_few(to, from, bytes);
@@ -35,16 +44,16 @@ static inline void move_forward(uint8_t *to, const uint8_t *from, size_t bytes)
     }
 
     swar_t last = swar_load(from + bytes - SWAR_BYTES);
+    uint8_t *last_to = to + bytes - SWAR_BYTES;
 
 #pragma nounroll
-    for (; bytes > BLOCK; bytes -= BLOCK, to += BLOCK, from += BLOCK) {
-        for (size_t i = 0; i < BLOCK; i += SWAR_BYTES)
-            swar_store(to + i, swar_load(from + i));
+    for (bytes--; bytes >= BLOCK; bytes -= BLOCK)
+        move_words(&to, &from, BLOCK);
+    for (size_t part = BLOCK / 2; part >= SWAR_BYTES; part /= 2) {
+        if (bytes & part)
+            move_words(&to, &from, part);
     }
-#pragma nounroll
-    for (size_t i = 0; i + SWAR_BYTES < bytes; i += SWAR_BYTES)
-        swar_store(to + i, swar_load(from + i));
-    swar_store(to + bytes - SWAR_BYTES, last);
+    swar_store(last_to, last);
 }
 
 void *memcpy(void *restrict to, const void *restrict from, size_t bytes)
@@ -69,6 +78,13 @@ void *memmove(void *to, const void *from, size_t bytes)
     return to;
 }
 
+static inline uint8_t *fill_words(uint8_t *to, swar_t word, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i += SWAR_BYTES)
+        swar_store(to + i, word);
+    return to + bytes;
+}
+
 void *memset(void *to, int byte, size_t bytes)
 {
     uint8_t *out = to;
@@ -80,13 +96,12 @@ void *memset(void *to, int byte, size_t bytes)
     }
     swar_store(out + bytes - SWAR_BYTES, word);
 #pragma nounroll
-    for (; bytes > BLOCK; bytes -= BLOCK, out += BLOCK) {
-        for (size_t i = 0; i < BLOCK; i += SWAR_BYTES)
-            swar_store(out + i, word);
+    for (bytes--; bytes >= BLOCK; bytes -= BLOCK)
+        out = fill_words(out, word, BLOCK);
+    for (size_t part = BLOCK / 2; part >= SWAR_BYTES; part /= 2) {
+        if (bytes & part)
+            out = fill_words(out, word, part);
     }
-#pragma nounroll
-    for (size_t i = SWAR_BYTES; i < bytes; i += SWAR_BYTES)
-        swar_store(out + i - SWAR_BYTES, word);
     return to;
 }
 

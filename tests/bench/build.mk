@@ -14,3 +14,10 @@ $(BUILD)/bench-empty.efi: $(empty_OBJECTS)
 	$(LINK_EFI) /out:$@ $^
 
 BENCH_PRODUCTS += $(BUILD)/bench-lookup $(BUILD)/bench-empty.efi
+
+$(BUILD)/count-instructions.so: tests/bench/instructions.c tests/sim/qemu/plugin-api.h
+	$(HOST_CC) $(SIM_CFLAGS) -fPIC -fvisibility=hidden -shared -o $@ $<
+
+$(BUILD)/tidy/tests/bench/instructions.c.ok: TIDY_FLAGS = $(SIM_CFLAGS)
+BENCH_PRODUCTS += $(BUILD)/count-instructions.so
+TEST_PRODUCTS += $(BUILD)/count-instructions.so

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from kit.asm import AsmError, Translator, assemble
-from kit.asm.embed import Cache, entries
+from kit.asm.embed import Cache, entries, events_only
 from kit.boot import Boot
 from kit.boot.assembly import assembled, assembled_lines
 from support import ROOT
@@ -71,3 +71,10 @@ def test_embedding(tmp_path):
     assert found == {"e": b'\n\nevent E desc="a  b"\n', code: b"\x90",
                      "benchmarks/a": b"quantity q\n\n",
                      "benchmarks/b": f"\n\nbenchmark b code={code}".encode()}
+
+
+def test_the_short_form_keeps_all_that_encodes_an_event():
+    table = (b'format 1\npmu cpu width=32\n\nevent E desc="a claim=b" event=1 claim=q errata=X\n'
+             b'claim E q\nrelation r "E = E"\ngeneric g E desc=x\nsame 1 2\nexpect b q=1')
+    kept = events_only(table)
+    assert kept == b"pmu cpu width=32\nevent E event=1 errata=X\ngeneric g E\nsame 1 2"

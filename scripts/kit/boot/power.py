@@ -44,7 +44,8 @@ class Power(Method):
             kind = "an ELF" if self.is_elf else "a flat"
             raise UsageError(f"{image} is not {kind} file, which {boot.machine} needs")
         (folder / self.kit).write_bytes(kit)
-        shutil.copyfile(built(ARCHIVE), folder / self.medium)
+        if boot.catalogue:
+            shutil.copyfile(built(ARCHIVE), folder / self.medium)
         self._append(self._files())
 
     def options(self) -> Options:

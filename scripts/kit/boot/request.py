@@ -39,6 +39,8 @@ class Boot:
     secure_boot: bool = False
     # A machine that has UEFI boots from a legacy BIOS instead, and so runs the 32-bit kit.
     bios: bool = False
+    # If false, a POWER machine's initrd holds only the script and `files`.
+    catalogue: bool = True
     qemu_args: Sequence[str] = ()
     timeout: float | None = TIMEOUT
     # In place of the machine's usual. Memory is written as for QEMU: "128M", "1G".

@@ -1,0 +1,29 @@
+"""Instructions that the POWER image may spend. QEMU counts them, so no figure is a time."""
+
+from cost import cost
+from support import write_files
+
+ENCODE = "encode -e cycles"
+
+
+def test_info_ends_within_half_a_million_instructions_of_power_on():
+    spent = cost("bare", "info")
+    assert spent.run["info"].one("processor")["events"] > 50
+    assert spent.start + spent.commands[0] < 500_000
+
+
+def test_claims_in_a_cores_own_table_do_not_slow_the_start(tmp_path):
+    table = ("quantity mine desc=mine\nevent MINE event=0x1e claim=mine\n"
+             "claim MINE instructions\nexpect loop mine=1\n")
+    spent = cost("bare", "info", "list MINE", files=write_files(tmp_path, {"core.tbl": table}))
+    assert spent.start + spent.commands[0] < 500_000
+    info, listed = spent.run["info"], spent.run["list MINE"]
+    assert listed.one("event")["claim"] == "instructions"
+    assert info.one("tables") == listed.one("tables")
+
+
+def test_each_further_encode():
+    spent = cost("bare", ENCODE, ENCODE, f"{ENCODE} --json")
+    assert [len(command.of("write")) for command in spent.run.commands[:3]] == [8] * 3
+    _, with_text, as_json = spent.commands
+    assert with_text < 100_000 and as_json < 62_000

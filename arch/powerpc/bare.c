@@ -19,20 +19,22 @@ static uint32_t load(u64 address, unsigned width)
     return value;
 }
 
-#define STORE_EACH(instruction)                                                                    \
-    for (size_t i = 0; i < count; i++)                                                             \
-    __asm__ volatile(instruction " %0, 0, %1" : : "r"((u64)bytes[i] << lane), "r"(address))
+#define STORE_EACH(instruction, count, lane)                                                       \
+    for (size_t i = 0; i < (count); i++)                                                           \
+    __asm__ volatile(instruction " %0, 0, %1" : : "r"((u64)bytes[i] << (lane)), "r"(address))
 
 /* Such stores stay in order among themselves. */
 static void store(u64 address, unsigned width, unsigned lane, const uint8_t *bytes, size_t count)
 {
     __asm__ volatile("eieio" ::: "memory");
     if (width == sizeof(uint32_t))
-        STORE_EACH("stwcix");
+        STORE_EACH("stwcix", count, lane);
     else if (width == sizeof(uint16_t))
-        STORE_EACH("sthcix");
+        STORE_EACH("sthcix", count, lane);
+    else if (count == UART_FIFO_BYTES) /* so that it is unrolled */
+        STORE_EACH("stbcix", UART_FIFO_BYTES, 0);
     else
-        STORE_EACH("stbcix");
+        STORE_EACH("stbcix", count, 0);
 }
 
 static const struct port_access cache_inhibited = {.load = load, .store = store};

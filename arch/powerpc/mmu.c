@@ -6,6 +6,8 @@
 #include "lib/base/freestanding/pages.h"
 #include "lib/base/random.h"
 
+#define HEADROOM MIB
+
 const char mmu_no_memory[] = "there is not enough free memory";
 static const char too_many_pages[] = "it needs more pages than the 65536 that pmukit maps on POWER";
 
@@ -161,6 +163,16 @@ void mmu_include_kit(bool included)
     mmu->include_kit(included);
 }
 
+/* A benchmark that does not fit is skipped, but one that left nothing would end the run. */
+static bool has_room(size_t bytes)
+{
+    void *trial = platform_alloc(bytes + HEADROOM);
+
+    if (trial)
+        platform_free(trial, bytes + HEADROOM);
+    return trial;
+}
+
 const char *arch_map(struct arena *arena, struct region *region)
 {
     unsigned shift = page_kinds[region->page].shift;
@@ -175,7 +187,8 @@ const char *arch_map(struct arena *arena, struct region *region)
 
     /* Aligned to its own size, a window that fits in one frame cannot straddle two. */
     size_t bytes = region->window ? region->window : region->pages << shift;
-    uint8_t *memory = arena_try_pages(arena, bytes, MIN(BIT(bit_length(bytes - 1)), size));
+    size_t alignment = MIN(BIT(bit_length(bytes - 1)), size);
+    uint8_t *memory = has_room(bytes + alignment) ? arena_try_pages(arena, bytes, alignment) : NULL;
     if (!memory)
         return mmu_no_memory;
 

@@ -4,6 +4,7 @@
 #include "lib/firmware/cpio.h"
 
 #define CONSOLE_TIMEOUT_MS 5000
+#define LONGEST_PIECE      256
 
 const struct firmware *firmware;
 
@@ -35,16 +36,24 @@ static void send(const char *text, size_t length)
     }
 }
 
+/* A line goes with its ending, since each write costs a call to firmware or a poll of the port. */
 void platform_print(const char *text, size_t length)
 {
-    for (const char *end = text + length; text < end;) {
-        const char *stop = memchr(text, '\n', (size_t)(end - text));
+    char piece[LONGEST_PIECE + 2];
 
-        stop = stop ? stop : end;
-        send(text, (size_t)(stop - text));
-        if (stop < end)
-            send("\r\n", 2);
-        text = stop + (stop < end);
+    while (length) {
+        size_t count = MIN(length, LONGEST_PIECE);
+        const char *newline = memchr(text, '\n', count);
+
+        if (newline) {
+            count = (size_t)(newline - text);
+            memcpy(piece, text, count);
+            piece[count] = '\r';
+            piece[++count] = '\n';
+        }
+        send(newline ? piece : text, newline ? count + 1 : count);
+        text += count;
+        length -= count;
     }
 }
 

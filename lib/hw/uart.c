@@ -24,8 +24,6 @@
 #define ISA_CLOCK_HZ   1843200
 #define CLOCKS_PER_BIT 16
 
-#define FIFO_BYTES 16
-
 #define QUICK_POLLS      1000 /* a byte takes under a hundred */
 #define LONGEST_WAIT_MS  10000
 #define LONGEST_DRAIN_MS 100
@@ -164,7 +162,7 @@ bool uart_start(struct uart *uart)
     write_register(uart, UART_FCR, FCR_ENABLE);
     write_register(uart, UART_MCR, MCR_DTR_RTS);
     uart->in_use = read_register(uart, UART_LCR) == LCR_8N1;
-    uart->burst = (read_register(uart, UART_IIR) & IIR_FIFO) == IIR_FIFO ? FIFO_BYTES : 1;
+    uart->burst = (read_register(uart, UART_IIR) & IIR_FIFO) == IIR_FIFO ? UART_FIFO_BYTES : 1;
     return uart->in_use;
 }
 
@@ -189,10 +187,19 @@ static bool wait_for(struct uart *uart, u64 status)
     return uart->in_use;
 }
 
+/* On a slow model every instruction counts, so a port that is ready is spared wait_for(). */
+static bool is_ready(const struct uart *uart)
+{
+    return (read_register(uart, UART_LSR) & (LSR_THR_EMPTY | LSR_DATA_READY)) == LSR_THR_EMPTY;
+}
+
 void uart_write(struct uart *uart, const char *bytes, size_t length)
 {
-    for (size_t sent = 0; sent < length && wait_for(uart, LSR_THR_EMPTY); sent += uart->burst)
-        write_each(uart, UART_DATA, (const uint8_t *)bytes + sent, MIN(uart->burst, length - sent));
+    for (size_t sent = 0; uart->in_use && sent < length; sent += uart->burst) {
+        if (is_ready(uart) || wait_for(uart, LSR_THR_EMPTY))
+            write_each(uart, UART_DATA, (const uint8_t *)bytes + sent,
+                       MIN(uart->burst, length - sent));
+    }
 }
 
 void uart_print(struct uart *uart, const char *text, size_t length)

@@ -3,6 +3,8 @@
 
 #include "lib/firmware/acpi.h"
 
+#define UART_FIFO_BYTES 16
+
 /* How a front end reaches I/O ports, and devices in memory if a plain access does not. */
 struct port_access {
     uint8_t (*in)(uint16_t port);

@@ -10,8 +10,8 @@ from .power import Power
 from .request import Boot
 from .size import GIB, MIB
 
-# The image and its tree fit below the initrd.
-INITRD = 2 * MIB
+# Between the image and the initrd.
+TREE_ROOM = 64 << 10
 LEAST_MEMORY = 4 * MIB
 # QEMU writes a tree of its own here, which the kit passes over.
 QEMU_TREE = 16 * MIB
@@ -42,11 +42,15 @@ class Bare(Power):
 
     def __init__(self, boot: Boot, folder: Path) -> None:
         super().__init__(boot, folder)
-        initrd_end = INITRD + (folder / self.medium).stat().st_size
+        self._initrd = (folder / self.kit).stat().st_size + TREE_ROOM
+        initrd_end = self._initrd + (folder / self.medium).stat().st_size
         if self.size.memory < LEAST_MEMORY or initrd_end > min(self.size.memory, QEMU_TREE):
             raise UsageError(f"{boot.machine} needs {LEAST_MEMORY // MIB}M of memory, and room "
                              f"for its files below {QEMU_TREE // MIB}M")
-        source = TREE.format(memory=self.size.memory, initrd_start=INITRD, initrd_end=initrd_end,
+        if len(os.fsencode(boot.load_options or "")) > TREE_ROOM // 2:
+            raise UsageError("the load options do not fit the device tree")
+        source = TREE.format(memory=self.size.memory, initrd_start=self._initrd,
+                             initrd_end=initrd_end,
                              bootargs=os.fsencode(boot.load_options or "").hex())
         with (folder / self.kit).open("ab") as image:
             subprocess.run(["dtc", "--quiet", "--out-format=dtb"], input=source.encode(),
@@ -55,7 +59,7 @@ class Bare(Power):
     def options(self) -> Options:
         # With -icount a cycle is an instruction, so every run gives the same counts.
         return [("-machine", "powernv9"), ("-icount", "shift=0"), ("-bios", self.kit),
-                ("-device", f"loader,file={self.medium},addr={INITRD},force-raw=on")]
+                ("-device", f"loader,file={self.medium},addr={self._initrd},force-raw=on")]
 
     def memory(self) -> int:
         """QEMU refuses this board less. The kit is told of no more than was asked for."""

@@ -41,8 +41,8 @@ static const struct port_access cache_inhibited = {.load = load, .store = store}
 
 static struct uart uart;
 
-/* What is wrong with the console that the tree names, or NULL. */
-static const char *named_fault;
+/* What is wrong with the console that the tree names. Empty if nothing is. */
+static char complaint[LAST_LINE_SIZE];
 
 static void pause(void)
 {
@@ -94,29 +94,31 @@ void ppc_entered_again(void)
     ppc_take_over();
     if (uart.in_use)
         uart_start(&uart);
-    bare_halt(STATUS_UNDECIDED, "the image was entered a second time; load it again after a reset");
+    bare_halt(STATUS_UNDECIDED,
+              "a reset or an early interrupt entered the image a second time; load it again");
 }
 
 /* Any other port is better than silence. */
 static enum core_mmu open(const struct tree *tree, node_t console)
 {
-    char reason[LAST_LINE_SIZE];
-
     ppc_take_over();
-    named_fault = take_port(tree, console);
-    for (node_t node = tree->root; !uart.in_use && (node = tree_next_serial(tree, node));)
-        take_port(tree, node);
-    if (uart.in_use)
+
+    const char *wrong = take_port(tree, console);
+    if (!wrong)
         return CORE_MMU_UNKNOWN;
-    stbsp_snprintf(reason, sizeof(reason), "the console that stdout-path names %s", named_fault);
-    bare_halt(STATUS_BAD_INPUT, reason);
+
+    int length = stbsp_sprintf(complaint, "the console that stdout-path names %s", wrong);
+    for (node_t node = tree->root; wrong && (node = tree_next_serial(tree, node));)
+        wrong = take_port(tree, node);
+    if (wrong)
+        bare_halt(STATUS_BAD_INPUT, complaint);
+    stbsp_sprintf(complaint + length, ", so pmukit uses the 16550 at 0x%llx", uart.port.address);
+    return CORE_MMU_UNKNOWN;
 }
 
-static void prepare(void)
+static const char *prepare(void)
 {
-    if (named_fault)
-        warn("the console that stdout-path names %s, so pmukit uses the 16550 at 0x%llx",
-             named_fault, uart.port.address);
+    return *complaint ? complaint : NULL;
 }
 
 /* Nobody can be asked, but a thread that entered the image has said so. */

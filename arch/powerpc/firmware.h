@@ -12,8 +12,8 @@ struct firmware {
      * say in that. `console` is the node that the loader printed to, or 0.
      */
     enum core_mmu (*open)(const struct tree *tree, node_t console);
-    /* Makes the PMU the kit's, and gives its warnings. It runs once the session has begun. */
-    void (*prepare)(void);
+    /* Makes the PMU the kit's, before it is probed. Returns NULL, or a warning for the session. */
+    const char *(*prepare)(void);
     /* False too if firmware cannot tell. */
     bool (*thread_runs)(uint32_t id);
     /* Returns how many bytes the console took: 0 if it is busy. */

@@ -18,7 +18,7 @@
 /* What some firmware passes as the size of an initrd when there is none. */
 #define NO_INITRD 0xdeadbeef
 
-/* The largest that Linux takes on any architecture is 2 MiB. */
+/* A header that claims more is damaged. */
 #define LIMIT_TREE (16 * MIB)
 
 static void read_board(const struct tree *tree, uint32_t thread_id)
@@ -80,8 +80,7 @@ static enum core_mmu start_from_open_firmware(uint32_t initrd, uint32_t initrd_s
     return mmu;
 }
 
-/* A tree that follows the image comes first: a core that starts from reset has junk in r3 and r5.
- */
+/* A tree behind the image comes first, since a reset may leave junk in r3 and r5. */
 static enum core_mmu start(u64 r3, u64 r4, u64 r5)
 {
     if (flat_size(image_end))
@@ -128,13 +127,14 @@ static void run_session(void *mmu)
     processor_settle();
     mmu_choose(*(enum core_mmu *)mmu);
 
-    const char *initrd_error = cpio_check(board_initrd());
+    const char *warning = firmware->prepare(), *initrd_error = cpio_check(board_initrd());
     unsigned siblings = threads_running();
 
     records_spill();
     say("\npmukit %s\n", pmukit_version);
     session_begin();
-    firmware->prepare();
+    if (warning)
+        warn("%s", warning);
     processor_warn();
     if (siblings)
         warn(

@@ -2,7 +2,6 @@
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/processor.h"
 #include "arch/powerpc/threads.h"
-#include "lib/base/status.h"
 
 enum token {
     OPAL_CONSOLE_WRITE = 1,
@@ -84,15 +83,15 @@ static enum core_mmu open(const struct tree *tree, node_t console)
 }
 
 /* These controls are the hypervisor's, and an earlier kernel may have left anything in them. */
-static void prepare(void)
+static const char *prepare(void)
 {
     ppc_mtspr(SPR_MMCRC, 0);
     if (processor()->isa == ISA_2_07) {
         ppc_mtspr(SPR_MMCRH, 0);
         ppc_mtspr(SPR_MMCRS, 0);
     }
-    if (reinit_refused)
-        warn("OPAL refused to set the cores' MMU mode, so TLB counts may be wrong");
+    return reinit_refused ? "OPAL refused to set the cores' MMU mode, so TLB counts may be wrong"
+                          : NULL;
 }
 
 static bool thread_runs(uint32_t id)

@@ -5,7 +5,6 @@
 #include "arch/powerpc/firmware.h"
 #include "arch/powerpc/threads.h"
 #include "lib/base/freestanding/pages.h"
-#include "lib/base/status.h"
 
 enum {
     H_GET_TERM_CHAR = 0x54,
@@ -172,7 +171,7 @@ static enum core_mmu open(const struct tree *tree, node_t console)
 }
 
 /* Unless the VPA says that they are in use, a hypervisor drops the counters when it preempts it. */
-static void prepare(void)
+static const char *prepare(void)
 {
     vpa.descriptor = swap32(VPA_DESCRIPTOR);
     vpa.size = __builtin_bswap16(sizeof(vpa));
@@ -181,8 +180,9 @@ static void prepare(void)
 
     /* Only PowerVM has this call, and needs it. */
     HCALL(H_PERFMON, PERFMON_ENABLE, 0);
-    if (HCALL(H_REGISTER_VPA, VPA_REGISTER, board.thread_id, (uintptr_t)&vpa))
-        warn("the hypervisor refused the VPA, so it may lose counts when it preempts pmukit");
+    return HCALL(H_REGISTER_VPA, VPA_REGISTER, board.thread_id, (uintptr_t)&vpa)
+               ? "the hypervisor refused the VPA, so it may lose counts when it preempts pmukit"
+               : NULL;
 }
 
 static size_t write(const char *text, size_t length)

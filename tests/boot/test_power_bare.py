@@ -203,7 +203,7 @@ def test_the_console_is_found_in_the_tree_that_qemu_writes(board):
 
 
 def test_the_example_describes_an_unknown_core(board):
-    check = "validate MY_INSTRUCTIONS --quick"
+    check = "validate MY_INSTRUCTIONS"
     halt = run(board, "info", LOOP, "stat -e MY_INSTRUCTIONS loop",
                "encode -e instructions,cycles", "exec -hex 900000fc -e instructions",
                "exec -hex 900400f0 -e instructions", check, table=example("tbl"))
@@ -221,11 +221,10 @@ def test_the_example_describes_an_unknown_core(board):
             ] == ["0x500fa", "0x600f4"]
     assert halt.commands["exec -hex 900000fc -e instructions"].status == 0  # fmr
     assert "VSX unavailable" in halt.commands["exec -hex 900400f0 -e instructions"].said()
-    # The 16 MiB hold every benchmark, but QEMU loses the instructions before an indirect branch.
+    # The 32 MiB hold every benchmark, but QEMU loses the instructions before an indirect branch.
     checks = {each["benchmark"]: each["verdict"] for each in halt.commands[check].of("check")}
     assert checks["loop"] == checks["dtlb-load-4k"] == checks["cache-memory"] == "pass"
-    # The tree has 16 MiB. QEMU's own tree lies directly above.
-    assert not any(board.memory(17 * MIB, 47 * MIB))
+    assert board.memory(32 * MIB, 32 * MIB) == bytes(32 * MIB)
 
 
 def test_the_tree_alone_describes_a_core(board):
@@ -264,6 +263,14 @@ def test_memory_that_the_tree_does_not_give(board, table, warning):
     halt = run(board, LOOP, changes="/delete-node/ memory@0;", table=table)
     said = halt.session.said("warning")
     assert counts_the_loop(halt) and warning in said and bool(said) == bool(warning)
+
+
+def test_no_working_set_takes_the_memory_that_the_kit_still_needs(board):
+    sizes = [f"stat -e instructions dtlb-load-4k pages={pages}" for pages in range(256, 1024, 64)]
+    halt = run(board, *sizes, table="core Small memory=6M\ntlb all loads=8 second=16")
+    assert halt.commands[sizes[0]].status == 0
+    assert "not enough free memory" in halt.commands[sizes[-1]].said()
+    assert any(board.memory(4 * MIB, MIB)) and not any(board.memory(11 * MIB // 2, MIB // 2))
 
 
 def test_a_table_is_read_however_it_was_saved(board):

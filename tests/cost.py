@@ -16,7 +16,7 @@ LOCAL_ENTRY = 8
 @dataclass
 class Cost:
     start: int  # from power-on to the first command
-    commands: list  # each up to the start of the next, so with that one's echo
+    commands: list  # each from its echo to the next one's
     run: Run
 
 
@@ -24,7 +24,7 @@ def cost(machine, *commands, catalogue=False, **options):
     """Boots and runs the commands. A core in RTL usually has no catalogue."""
     symbols = subprocess.check_output(["nm", ROOT / "build/pmukit-ppc64le.elf"], text=True)
     [offset] = [int(line.split()[0], 16) for line in symbols.splitlines()
-                if line.endswith(" shell_run_words")]
+                if line.endswith(" run_words")]
     mark = (0 if machine == "bare" else KERNEL_ADDRESS) + offset + LOCAL_ENTRY
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "counts")

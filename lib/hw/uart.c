@@ -61,32 +61,57 @@ static unsigned lane(const struct serial_port *port)
     return port->big_endian ? 8 * (port->width - 1) : 0;
 }
 
-static uint8_t read_register(const struct uart *uart, unsigned index)
-{
-    const struct serial_port *port = &uart->port;
-    uint32_t (*load)(u64, unsigned) = uart->access->load ? uart->access->load : plain_load;
+/* All that an access needs. A local copy lets a loop work the addresses out once. */
+struct wiring {
+    struct serial_port port;
+    struct port_access access;
+};
 
-    if (!port->in_memory)
-        return uart->access->in((uint16_t)(port->address + index));
-    return (uint8_t)(load(port->address + (u64)index * port->stride, port->width) >> lane(port));
+static inline struct wiring wiring_of(const struct uart *uart)
+{
+    const struct port_access *access = uart->access;
+
+    return (struct wiring){uart->port,
+                           {access->in, access->out, access->load ? access->load : plain_load,
+                            access->store ? access->store : plain_store}};
 }
 
-static void write_each(const struct uart *uart, unsigned index, const uint8_t *bytes, size_t count)
+static inline uint8_t read_one(const struct wiring *wiring, unsigned index)
 {
-    const struct serial_port *port = &uart->port;
+    const struct serial_port *port = &wiring->port;
+
+    if (!port->in_memory)
+        return wiring->access.in((uint16_t)(port->address + index));
+    return (uint8_t)(wiring->access.load(port->address + (u64)index * port->stride, port->width) >>
+                     lane(port));
+}
+
+static inline void write_each(const struct wiring *wiring, unsigned index, const uint8_t *bytes,
+                              size_t count)
+{
+    const struct serial_port *port = &wiring->port;
 
     if (port->in_memory) {
-        (uart->access->store ? uart->access->store : plain_store)(
-            port->address + (u64)index * port->stride, port->width, lane(port), bytes, count);
+        wiring->access.store(port->address + (u64)index * port->stride, port->width, lane(port),
+                             bytes, count);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        uart->access->out((uint16_t)(port->address + index), bytes[i]);
+        wiring->access.out((uint16_t)(port->address + index), bytes[i]);
+}
+
+static uint8_t read_register(const struct uart *uart, unsigned index)
+{
+    struct wiring wiring = wiring_of(uart);
+
+    return read_one(&wiring, index);
 }
 
 static void write_register(const struct uart *uart, unsigned index, uint8_t value)
 {
-    write_each(uart, index, &value, 1);
+    struct wiring wiring = wiring_of(uart);
+
+    write_each(&wiring, index, &value, 1);
 }
 
 /* Lets what is being sent leave, and drops what has come. */
@@ -177,7 +202,7 @@ static uint8_t line_status(struct uart *uart)
 }
 
 /* A port that stops sending is given up, so that the screen goes on working. */
-static bool wait_for(struct uart *uart, u64 status)
+static COLD bool wait_for(struct uart *uart, u64 status)
 {
     for (unsigned polls = 0; uart->in_use && !(line_status(uart) & status); polls++) {
         if (polls >= QUICK_POLLS)
@@ -187,18 +212,20 @@ static bool wait_for(struct uart *uart, u64 status)
     return uart->in_use;
 }
 
-/* On a slow model every instruction counts, so a port that is ready is spared wait_for(). */
-static bool is_ready(const struct uart *uart)
-{
-    return (read_register(uart, UART_LSR) & (LSR_THR_EMPTY | LSR_DATA_READY)) == LSR_THR_EMPTY;
-}
-
 void uart_write(struct uart *uart, const char *bytes, size_t length)
 {
-    for (size_t sent = 0; uart->in_use && sent < length; sent += uart->burst) {
-        if (is_ready(uart) || wait_for(uart, LSR_THR_EMPTY))
-            write_each(uart, UART_DATA, (const uint8_t *)bytes + sent,
-                       MIN(uart->burst, length - sent));
+    if (!uart->in_use)
+        return;
+
+    const struct wiring wiring = wiring_of(uart);
+    for (size_t burst; length; bytes += burst, length -= burst) {
+        bool ready =
+            (read_one(&wiring, UART_LSR) & (LSR_THR_EMPTY | LSR_DATA_READY)) == LSR_THR_EMPTY;
+
+        if (!ready && !wait_for(uart, LSR_THR_EMPTY))
+            return;
+        burst = MIN(uart->burst, length);
+        write_each(&wiring, UART_DATA, (const uint8_t *)bytes, burst);
     }
 }
 

@@ -136,7 +136,7 @@ const model_list *models_get(void)
 /* Until its line is read, a model's vendor runs on into the fields that follow. */
 static bool is_of_family(struct model *model, const struct cpu *cpu)
 {
-    if (!model->vendor ||
+    if (!model->vendor || text_lower(*model->vendor) != text_lower(*cpu->vendor) ||
         (model->unread && !(text_after(model->vendor, cpu->vendor) && finish(model))))
         return false;
     return (model->family == ANY_FAMILY || model->family == cpu->family) &&

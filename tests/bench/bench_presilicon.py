@@ -29,7 +29,7 @@ def commands():
         "bare", ENCODE, ENCODE, *[f"{ENCODE} --json"] * 2, EMPTY, EMPTY).commands
     show(f"each further `{ENCODE}`", encode, f"`{EMPTY}` takes {empty:,} (target 50,000)")
     show("the same with --json", as_json, "it prints the records and no text")
-    first, second = cost("power-isa", *["list benchmarks no-such-name"] * 2).commands
+    first, second = cost("power-isa", *["list instructions"] * 2).commands
     show("power-isa, loading claims and benchmarks", first - second,
          f"the command that first needs them then takes {second:,}")
 

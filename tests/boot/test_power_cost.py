@@ -25,5 +25,6 @@ def test_claims_in_a_cores_own_table_do_not_slow_the_start(tmp_path):
 def test_each_further_encode():
     spent = cost("bare", ENCODE, ENCODE, f"{ENCODE} --json")
     assert [len(command.of("write")) for command in spent.run.commands[:3]] == [8] * 3
-    _, with_text, as_json = spent.commands
-    assert with_text < 100_000 and as_json < 62_000
+    _, with_text, records_alone = spent.commands
+    assert records_alone < 50_000
+    assert with_text < 88_000

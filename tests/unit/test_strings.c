@@ -1,8 +1,8 @@
 /* The word-at-a-time functions against plain loops and the C library, at every length and offset.
  */
-#define _GNU_SOURCE
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "lib/base/format.h"
 #include "lib/base/lines.h"
@@ -75,7 +75,7 @@ static void searches_see_only_their_text(void **state)
     (void)state;
     for (size_t start = 0; start < OFFSETS; start++) {
         for (size_t length = 0; length < 2 * OFFSETS; length++) {
-            for (size_t i = 0; i < sizeof(bytes) * sizeof(bytes); i++) {
+            for (size_t i = 0; i / sizeof(bytes) < sizeof(bytes); i++) {
                 char *text = got + start, sought = bytes[i % sizeof(bytes)];
 
                 memset(got, bytes[i / sizeof(bytes)], sizeof(got));

@@ -246,24 +246,24 @@ static void share_qualifiers(const struct pmu *pmu, struct variant *variant)
  * event therefore sets that selector whichever counter it is on, and any other event on PMC4 asks
  * for no bank.
  */
-static void add_with_bank(struct demand *demand, struct variant variant)
+static void add_with_bank(struct demand *demand, struct variant *variant)
 {
     u64 selector = for_counter(MMCR1_SELECTOR, PMC4), unit = for_counter(MMCR1_UNIT, PMC4);
     u64 bank = 0;
 
-    if (is_l2_or_l3(variant.config)) {
-        bank =
-            moved(variant.config, CODE_SELECTOR, selector) | moved(variant.config, CODE_UNIT, unit);
+    if (is_l2_or_l3(variant->config)) {
+        bank = moved(variant->config, CODE_SELECTOR, selector) |
+               moved(variant->config, CODE_UNIT, unit);
     } else {
-        struct variant elsewhere = variant;
+        u64 counters = variant->counters;
 
-        elsewhere.counters &= ~BIT(PMC4);
-        demand_add(demand, elsewhere);
-        variant.counters &= BIT(PMC4);
+        variant->counters = counters & ~BIT(PMC4);
+        demand_add(demand, *variant);
+        variant->counters = counters & BIT(PMC4);
     }
-    share(&variant, SPR_MMCR1, selector | unit, bank,
+    share(variant, SPR_MMCR1, selector | unit, bank,
           "PMC4's selector, which also chooses the bank of L2 and L3 events");
-    demand_add(demand, variant);
+    demand_add(demand, *variant);
 }
 
 const char *power_constrain(const struct pmu *pmu, const struct request *request,
@@ -286,7 +286,7 @@ const char *power_constrain(const struct pmu *pmu, const struct request *request
         share_qualifiers(pmu, variant);
     }
     if (pmu->version == 9)
-        add_with_bank(demand, *variant);
+        add_with_bank(demand, variant);
     else
         demand_add(demand, *variant);
     return NULL;

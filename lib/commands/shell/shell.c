@@ -83,15 +83,17 @@ static void add_table_line(struct arena *arena, char *const *words, size_t count
         table_cache_add_line(target->model, &target->pmu, words_join(arena, words, count));
 }
 
-void shell_run_words(char *const *words, size_t count)
+static void run_words(char *const *words, size_t count, bool echo)
 {
     struct arena arena = {0};
+    const char *text = words_join(&arena, words, count);
     struct place place = place_now();
     enum status outer = status_begin_scope();
     bool table_line = table_is_keyword(words[0]);
 
-    EMIT(&command_view, TEXT("text", words_join(&arena, words, count)),
-         only_if(place.file, TEXT("file", place.file)),
+    if (echo)
+        say("\n> %s\n", text);
+    EMIT(&command_view, TEXT("text", text), only_if(place.file, TEXT("file", place.file)),
          only_if(place.file, NUMBER("line", place.line)));
     if (table_line) {
         add_table_line(&arena, words, count);
@@ -109,17 +111,19 @@ void shell_run_words(char *const *words, size_t count)
     arena_release(&arena);
 }
 
+void shell_run_words(char *const *words, size_t count)
+{
+    run_words(words, count, false);
+}
+
 void shell_run_line(char *line, bool echo)
 {
     struct arena arena = {0};
     word_list words = {0};
 
     while (line && words_split(&arena, &line, &words)) {
-        if (!words.count)
-            continue;
-        if (echo)
-            say("\n> %s\n", words_join(&arena, words.at, words.count));
-        shell_run_words(words.at, words.count);
+        if (words.count)
+            run_words(words.at, words.count, echo);
     }
     arena_release(&arena);
 }

@@ -58,6 +58,7 @@ static struct chip {
     bool hypervisor;
     u64 lost[2], inverted[2]; /* bits of MMCR0 and MMCR2 */
     bool p0_in_both;          /* FCnP0 freezes in problem state whatever MSR[HV] is */
+    bool hv_ignored;          /* the freezes take MSR[HV] for 0 */
     enum {
         DETACHED_RUN,
         DETACHED_REST
@@ -85,7 +86,7 @@ static bool frozen(unsigned pmc, bool problem, bool marked)
 {
     u64 mmcr0 = (fake_msr(MMCR0)->value & ~chip.lost[0]) ^ chip.inverted[0];
     u64 own = ((fake_msr(MMCR2)->value & ~chip.lost[1]) ^ chip.inverted[1]) << (FIELD_BITS * pmc);
-    bool idle = !fake_msr(CTRL)->value, hypervisor = chip.hypervisor;
+    bool idle = !fake_msr(CTRL)->value, hypervisor = chip.hypervisor && !chip.hv_ignored;
     bool condition = ((mmcr0 & IBM_BIT(PMC1CE)) && any_negative(0, 0)) ||
                      ((mmcr0 & IBM_BIT(PMCJCE)) && any_negative(1, PMCS - 1));
     u64 all = IBM_BIT(FC) | IBM_BIT(marked ? FCM1 : FCM0) | IBM_BIT(pmc < 4 ? FC14 : FC56);
@@ -191,6 +192,13 @@ static void what_is_left_open_fails_nothing(void **state)
     assert_int_equal(counters_with(VERDICT_PASS), POWER_COUNTERS);
 }
 
+static void freezes_that_ignore_hypervisor_state_are_named(void **state)
+{
+    (void)state;
+    assert_contains(selftest_on((struct chip){.hypervisor = true, .hv_ignored = true}),
+                    "fail: FCS, FCH, FCPC, FCnS, FCnH, FCnP1\n");
+}
+
 static void interrupts_fail_nothing_and_hide_nothing(void **state)
 {
     (void)state;
@@ -293,6 +301,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_sound_pmu_passes_and_says_what_its_states_cannot_show),
         TEST(what_is_left_open_fails_nothing),
+        TEST(freezes_that_ignore_hypervisor_state_are_named),
         TEST(interrupts_fail_nothing_and_hide_nothing),
         TEST(each_lost_bit_of_mmcr0_is_named),
         TEST(each_lost_bit_of_mmcr2_fails_its_own_counter_alone),

@@ -17,7 +17,7 @@ FAMILY_DEFECTS = ("fma-counted-once", "split-stores-as-loads", "topdown-leak")
 X86_DEFECTS = (*DEFECTS, *FAMILY_DEFECTS, "hidden-geometry")
 INTEL_DEFECTS = (*X86_DEFECTS, "unknown-model")
 UNCORE_DEFECTS = (*INTEL_DEFECTS, "hidden-box")
-FREEZE_DEFECTS = ("mark-0-ignored", "wait-ignored", "hv-ignored", "inverted-mark", "crossed-freeze")
+FREEZE_DEFECTS = ("mark-0-ignored", "wait-ignored", "inverted-mark", "crossed-freeze")
 WIRING_DEFECTS = ("swapped-misses", "misplaced-dtlb", "itlb-unwired", "direct-misses-only")
 POWER_DEFECTS = tuple(defect
                       for defect in (*DEFECTS, *FAMILY_DEFECTS, *FREEZE_DEFECTS, *WIRING_DEFECTS)

@@ -23,7 +23,6 @@ static const char *const names[DEFECTS] = {
     [DEFECT_SUB_NUMA] = "sub-numa",
     [DEFECT_MARK_0_IGNORED] = "mark-0-ignored",
     [DEFECT_WAIT_IGNORED] = "wait-ignored",
-    [DEFECT_HV_IGNORED] = "hv-ignored",
     [DEFECT_INVERTED_MARK] = "inverted-mark",
     [DEFECT_CROSSED_FREEZE] = "crossed-freeze",
     [DEFECT_SWAPPED_MISSES] = "swapped-misses",

@@ -57,8 +57,6 @@ static uint64_t field_of(const struct freeze_inputs *now, unsigned pmc)
 
 static bool frozen_in_state(uint64_t mmcr0, uint64_t field, bool hypervisor, bool problem)
 {
-    if (defect_planted(DEFECT_HV_IGNORED))
-        hypervisor = false;
     if (!problem)
         return hypervisor ? (mmcr0 & MMCR0_FCH) || (field & FCN_H)
                           : (mmcr0 & MMCR0_FCS) || (field & FCN_S);

@@ -14,6 +14,9 @@
 #define L2_LEAK PERCENT(5)
 #define L3_LEAK PERCENT(15)
 
+/* The built-in runs make so many loads, and so pass over some lines where those are short. */
+#define RUN_LOADS 8
+
 #define RUN_PREFETCHES 8 /* the most that are made for each line of a run */
 
 static const char retained[] = "an inner cache may keep part of the working set, and the outer one "
@@ -158,9 +161,10 @@ static void expect_runs(const struct planner *planner)
                            RUN_PREFETCHES * most, ahead);
     }
     if (target != LEVEL_1)
-        planner_expect(
-            planner, format(planner->arena, "loads-from-%s+prefetches-from-%s", name, name),
-            lines * share_of(planner, target).low, (1 + RUN_PREFETCHES) * lines * RATE_ONE, ahead);
+        planner_expect(planner,
+                       format(planner->arena, "loads-from-%s+prefetches-from-%s", name, name),
+                       MIN(lines, RUN_LOADS) * share_of(planner, target).low,
+                       (1 + RUN_PREFETCHES) * lines * RATE_ONE, ahead);
 }
 
 static void expect_sources(const struct planner *planner)

@@ -1,8 +1,12 @@
 #include "lib/bench/layout.h"
 
+#include "lib/base/text.h"
 #include "lib/tables/table.h"
 
 #define WALK_READS (5 * RATE_ONE) /* one for each level of the page tables */
+
+/* What the built-in benchmarks take for granted, for their lines and page tables. */
+#define LEAST_OUTER_CACHE (128 * KIB)
 
 const char fetches_vary[] = "a core fetches ahead, and along the wrong path";
 const char walks_restart[] = "a walk may be abandoned and started again";
@@ -29,6 +33,27 @@ void planner_allow_prefetches(const struct planner *planner, rate_t most)
             planner_expect(planner,
                            format(planner->arena, "prefetches-from-%s", level_names[level]), 0,
                            most, "a prefetcher may fetch the neighbours of each line");
+    }
+}
+
+void planner_allow_spills(const struct planner *planner)
+{
+    struct workload *workload = planner->workload;
+    const struct cache *caches = planner->cpu->caches;
+
+    if (!workload->benchmark->builtin || !caches[LEVEL_1].size ||
+        caches[LEVEL_2].size + caches[LEVEL_3].size >= LEAST_OUTER_CACHE)
+        return;
+    workload->spills = true;
+    vec_for_each (statement, &workload->benchmark->statements) {
+        vec_for_each (part, &statement->sum) {
+            const char *name = quantity_of(workload->expectation.quantities, part)->name;
+            size_t stem = strlen(name) - strlen("l2");
+
+            if (statement->range.high && text_matches("*-from-l2", name))
+                planner_expect(planner, format(planner->arena, "%.*smemory", (int)stem, name), 0,
+                               UNBOUNDED, NULL);
+        }
     }
 }
 

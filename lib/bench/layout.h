@@ -38,6 +38,12 @@ void planner_expect(const struct planner *planner, const char *sum, rate_t low, 
  */
 void planner_allow_prefetches(const struct planner *planner, rate_t most);
 
+/*
+ * For a layout that does not size its lines for the caches. Where there is little or nothing behind
+ * L1, it lets memory serve whatever a built-in benchmark lets L2 serve.
+ */
+void planner_allow_spills(const struct planner *planner);
+
 /* Gives the workload a region of large pages, and states what may become of its translations. */
 void planner_map(const struct planner *planner, u64 bytes);
 

@@ -80,6 +80,8 @@ void workload_plan(struct arena *arena, struct workload *workload,
         workload->skip = general;
     vec_for_each (statement, &benchmark->statements)
         expectation_add(arena, &workload->expectation, *statement);
+    if (benchmark->layout == LAYOUT_AREAS || benchmark->layout == LAYOUT_TLB)
+        planner_allow_spills(&(struct planner){arena, workload, cpu});
     expectation_settle(arena, &workload->expectation);
 }
 

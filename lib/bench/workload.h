@@ -24,6 +24,7 @@ struct workload {
 
     struct skip skip;
     struct expectation expectation;
+    bool spills; /* the caches are too small for what it expects of them, so that is left open */
     struct region region; /* with no pages if it needs none */
     size_t scratch_size;
     unsigned line;               /* of the caches */

@@ -211,9 +211,21 @@ static bool has_companion(const struct inquiry *inquiry, struct sum sum)
     return false;
 }
 
+/* As walks and the walker's reads of memory are, where no cache holds the page tables. */
+static bool alike_for_want_of_caches(const struct inquiry *inquiry, struct sum sum)
+{
+    vec_for_each (benchmark, &inquiry->evidence) {
+        const struct workload *workload = &inquiry->survey->workloads.at[*benchmark];
+
+        if (workload->spills && expectation_forces(&workload->expectation, inquiry->claim) &&
+            allowed_for(inquiry, *benchmark, sum).high >= UNBOUNDED)
+            return true;
+    }
+    return false;
+}
+
 /* A companion, or a named sum that has one, may fit the counts too. */
-static void doubt_impostors(struct arena *arena, const struct inquiry *inquiry,
-                            struct rivals *rivals)
+static void doubt_impostors(struct arena *arena, struct inquiry *inquiry, struct rivals *rivals)
 {
     vec_for_each (named, &inquiry->quantities->list) {
         struct near_miss near = {0};
@@ -221,6 +233,11 @@ static void doubt_impostors(struct arena *arena, const struct inquiry *inquiry,
         if (!has_companion(inquiry, named->sum) || !is_stranger(inquiry, named->sum) ||
             !fits_alone(inquiry, named, &near) || same_here(inquiry, named->sum))
             continue;
+        if (alike_for_want_of_caches(inquiry, named->sum)) {
+            if (named->basic && !inquiry->rivals[named->sum.at->quantity].confusable)
+                vec_push(inquiry->scratch, &inquiry->standing, named->sum.at->quantity);
+            continue;
+        }
         if (!rivals->doubt)
             rivals->doubt = format(arena, "no benchmark told it from a count of %s", named->desc);
         if (near.found)

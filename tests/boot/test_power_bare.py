@@ -329,3 +329,6 @@ def test_the_architected_events_validate_an_unknown_core():
     assert len(unknown["selftest --quick"].of("counter", counts="pass")) == 6
     check_sound(unknown["validate --quick"], {"dtlb", "itlb", "branch", "cache", "instruction"})
     assert not unknown.outcome.unmodelled
+    # With no L2, every walk reads memory.
+    walks = unknown["validate --quick"].one("verdict", event="PM_DTLB_MISS")
+    assert "without ruling out walk-reads-from-memory" in walks["reason"]

@@ -300,7 +300,7 @@ void core_split(struct core *core, const struct access *rest)
         request(core, rest->agent, rest->physical);
     if (rest->agent == AGENT_LOCK)
         core_drain(core);
-    else if (rest->agent == AGENT_LOAD)
+    else if (!store) /* events take these cycles off for each split load that was tallied */
         core_stall(core, CYCLE_LOAD_L1, SPLIT_LOAD_CYCLES);
 }
 

@@ -56,15 +56,6 @@ static void mark_notable(struct expectation *expectation, size_t quantity)
     expectation->notable[quantity / 64 % ARRAY_SIZE(expectation->notable)] |= BIT(quantity % 64);
 }
 
-/* Whether it surely adds nothing to a sum. Most parts of most sums do not. */
-static inline bool is_nil(const struct expectation *expectation, size_t position,
-                          const struct quantity *quantity)
-{
-    u64 word = expectation->notable[position / 64 % ARRAY_SIZE(expectation->notable)];
-
-    return !(word >> position % 64 & 1) && expectation->builtin && quantity->zero_by_default;
-}
-
 void expectation_settle(struct arena *arena, struct expectation *expectation)
 {
     statement_list *singles = &expectation->singles, *sums = &expectation->sums;
@@ -222,22 +213,33 @@ static rate_t total_gain(const struct expectation *expectation, struct sum sum, 
     return total;
 }
 
+static inline rate_t ceiling_of(const struct quantity *quantity, const struct addend *addend)
+{
+    return quantity->exact || quantity->absent ? -1 : rate_times(quantity->ceiling, addend->times);
+}
+
+rate_t sum_ceiling(const struct quantities *quantities, struct sum sum)
+{
+    rate_t ceiling = -1;
+
+    vec_for_each (addend, &sum)
+        ceiling = MAX(ceiling, ceiling_of(quantity_of(quantities, addend), addend));
+    return ceiling;
+}
+
 bool expectation_bounds(const struct expectation *expectation, struct sum sum,
                         struct bounds *bounds)
 {
     struct range ideal = {0, 0};
-    rate_t nominal = 0, ceiling = 0;
+    rate_t nominal = 0, ceiling = -1;
     const char *why = NULL;
-    bool exact = true, in_sum = false;
+    bool in_sum = false;
 
     vec_for_each (addend, &sum) {
         const struct quantity *quantity = quantity_of(expectation->quantities, addend);
 
-        if (!quantity->exact && !quantity->absent) {
-            exact = false;
-            ceiling = MAX(ceiling, rate_times(quantity->ceiling, addend->times));
-        }
-        if (is_nil(expectation, addend->quantity, quantity))
+        ceiling = MAX(ceiling, ceiling_of(quantity, addend));
+        if (expectation_ignores(expectation, addend->quantity))
             continue;
 
         const struct statement *stated = stated_for(expectation, addend);
@@ -269,7 +271,7 @@ bool expectation_bounds(const struct expectation *expectation, struct sum sum,
     }
     *bounds = (struct bounds){MAX(MIN(nominal, ideal.high), ideal.low), ideal, ideal,
                               ideal.low == ideal.high ? NULL : why};
-    if (!exact) {
+    if (ceiling >= 0) {
         /* A few stray counts in the short run tilt the slope of nothing below zero. */
         bounds->allowed.low -= ideal.low ? rate_times(ideal.low, TOLERANCE) : ceiling;
         bounds->allowed.high += closed ? rate_times(ideal.high, TOLERANCE) + ceiling : 0;

@@ -12,7 +12,7 @@ struct expectation {
     statement_list causes; /* once settled, the singles that say more than "none" or "open" */
     struct single_entry *entries; /* once settled, a hash table of the singles */
     u64 notable[8]; /* bits by quantity, which repeat; a clear one means "none", or no mention */
-    unsigned entry_bits;          /* of its index */
+    unsigned entry_bits; /* of its index */
 };
 
 /* A statement overrides an earlier one of the same sum. */
@@ -30,6 +30,19 @@ struct bounds {
 /* False if the benchmark sets the sum no upper bound. The lower one holds even then. */
 bool expectation_bounds(const struct expectation *expectation, struct sum sum,
                         struct bounds *bounds);
+
+/* The most that none of the sum may read, or -1 if it is exact. Its tolerance depends on no more.
+ */
+rate_t sum_ceiling(const struct quantities *quantities, struct sum sum);
+
+/* Whether the quantity surely adds nothing to the bounds of a sum, unless to its ceiling. */
+static inline bool expectation_ignores(const struct expectation *expectation, size_t quantity)
+{
+    u64 word = expectation->notable[quantity / 64 % ARRAY_SIZE(expectation->notable)];
+
+    return !(word >> quantity % 64 & 1) && expectation->builtin &&
+           expectation->quantities->list.at[quantity].zero_by_default;
+}
 
 /* Whether some of the sum certainly happens. */
 bool expectation_forces(const struct expectation *expectation, struct sum sum);

@@ -8,6 +8,8 @@
 /* What the built-in benchmarks take for granted, for their lines and page tables. */
 #define LEAST_OUTER_CACHE (128 * KIB)
 
+#define FROM_L2 "-from-l2"
+
 const char fetches_vary[] = "a core fetches ahead, and along the wrong path";
 const char walks_restart[] = "a walk may be abandoned and started again";
 const char *const level_names[] = {"l1", "l2", "l3", "memory"};
@@ -48,11 +50,12 @@ void planner_allow_spills(const struct planner *planner)
     vec_for_each (statement, &workload->benchmark->statements) {
         vec_for_each (part, &statement->sum) {
             const char *name = quantity_of(workload->expectation.quantities, part)->name;
-            size_t stem = strlen(name) - strlen("l2");
+            size_t stem =
+                statement->range.high ? MAX(strlen(name), strlen(FROM_L2)) - strlen(FROM_L2) : 0;
 
-            if (statement->range.high && text_matches("*-from-l2", name))
-                planner_expect(planner, format(planner->arena, "%.*smemory", (int)stem, name), 0,
-                               UNBOUNDED, NULL);
+            if (stem && text_equal(name + stem, FROM_L2))
+                planner_expect(planner, format(planner->arena, "%.*s-from-memory", (int)stem, name),
+                               0, UNBOUNDED, NULL);
         }
     }
 }

@@ -71,7 +71,7 @@ static void expect_misses(const struct planner *planner, u64 first, u64 reach, u
  * A set that overflows the TLBs takes far longer to map than a quick run takes. Each page of a
  * smaller one misses too, if the TLBs are emptied first and the run visits no page twice.
  */
-static bool starts_empty(const struct workload *workload)
+static bool can_start_empty(const struct workload *workload)
 {
     return workload->quick && workload->benchmark->level == LEVEL_BEYOND &&
            workload->most_iterations < workload->size && !arch_page_tables_hidden();
@@ -100,7 +100,8 @@ static void plan(const struct planner *planner)
 
     size_t pages = (size_t)MAX(workload->size, 1);
     expect_misses(planner, first, reach, pages);
-    if (starts_empty(workload))
+    workload->starts_empty = can_start_empty(workload);
+    if (workload->starts_empty)
         pages = workload->most_iterations;
     else
         workload->warm_up = pages;
@@ -153,7 +154,7 @@ static void build(struct workload *workload)
 static void refresh(struct workload *workload, size_t iterations)
 {
     (void)iterations;
-    if (starts_empty(workload))
+    if (workload->starts_empty)
         arch_flush_translations(&workload->region, 0);
 }
 

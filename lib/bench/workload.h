@@ -29,6 +29,7 @@ struct workload {
     size_t scratch_size;
     unsigned line;               /* of the caches */
     size_t warm_up;              /* iterations that bring it to its steady state */
+    bool starts_empty;           /* it misses the TLBs because they are emptied for each run */
     size_t copies[MAX_ROUTINES]; /* the most that each of the runner's slots must hold */
     u64 timeout_ms;
 

@@ -53,8 +53,8 @@ static void doubt_sizes(struct arena *arena, const struct survey *survey, const 
         check->verdict = MIN(check->verdict, VERDICT_INCONCLUSIVE);
 }
 
-void subject_conclude(struct arena *arena, const struct survey *survey, struct subject *subject,
-                      bool diagnosed)
+static void conclude(struct arena *arena, const struct survey *survey,
+                     const struct subject *subject)
 {
     struct findings *findings = subject->findings;
     struct judgement *judgement = &findings->judgement;
@@ -74,6 +74,36 @@ void subject_conclude(struct arena *arena, const struct survey *survey, struct s
         subject->request.box ? blind_spot(arena, &survey->scope, subject, judgement) : NULL;
     if (unseen)
         *judgement = (struct judgement){.reason = unseen};
-    else if (diagnosed && !findings->other_ring)
-        findings->diagnosis = diagnose(arena, survey, findings->row).text;
+}
+
+/* A core often has one signal behind several codes. */
+static bool same_counts(const struct survey *survey, const struct row *a, const struct row *b)
+{
+    bool same = a->request.box == b->request.box &&
+                sum_equal(a->request.event.claim, b->request.event.claim);
+
+    for (size_t i = 0; same && i < survey->workloads.count; i++)
+        same = a->slopes[i].count == b->slopes[i].count && a->slopes[i].value == b->slopes[i].value;
+    return same;
+}
+
+void subjects_conclude(const struct survey *survey, const subject_list *subjects, bool diagnosed)
+{
+    VEC(const struct findings *) done = {0};
+
+    vec_for_each (subject, subjects) {
+        struct findings *findings = (*subject)->findings;
+
+        conclude(survey->arena, survey, *subject);
+        if (!diagnosed || findings->judgement.verdict != VERDICT_FAIL || findings->other_ring)
+            continue;
+        for (size_t i = 0; i < done.count && !findings->diagnosis; i++) {
+            if (same_counts(survey, done.at[i]->row, findings->row))
+                findings->diagnosis = done.at[i]->diagnosis;
+        }
+        if (!findings->diagnosis) {
+            findings->diagnosis = diagnose(survey->arena, survey, findings->row).text;
+            vec_push(survey->arena, &done, findings);
+        }
+    }
 }

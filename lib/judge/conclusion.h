@@ -3,6 +3,7 @@
 
 #include "lib/judge/subjects.h"
 
-/* Completes its findings. With `diagnosed`, a failure gets a diagnosis. */
-void subject_conclude(struct arena *arena, const struct survey *survey, struct subject *subject,
-                      bool diagnosed);
+typedef VEC(struct subject *) subject_list;
+
+/* Completes their findings. With `diagnosed`, each failure gets a diagnosis. */
+void subjects_conclude(const struct survey *survey, const subject_list *subjects, bool diagnosed);

@@ -17,8 +17,9 @@ struct evidence {
     position_list benchmarks;
     position_list telling; /* the same, with those first that last refuted a sum */
     struct sum claim;
-    struct sum movable; /* the claim, and what may happen where the event counts */
-    rate_t scale;       /* counts for each occurrence of a sum */
+    struct sum movable;  /* the claim, and what may happen where the event counts */
+    struct sum definite; /* the same, without what most benchmarks leave open */
+    rate_t scale;        /* counts for each occurrence of a sum */
 };
 
 struct fit {
@@ -33,10 +34,15 @@ static rate_t slope_on(const struct evidence *evidence, size_t benchmark)
     return evidence->row->slopes[benchmark].value;
 }
 
+static const struct expectation *expectation_on(const struct evidence *evidence, size_t benchmark)
+{
+    return &evidence->survey->workloads.at[benchmark].expectation;
+}
+
 static bool bounds_on(const struct evidence *evidence, size_t benchmark, struct sum sum,
                       struct bounds *bounds)
 {
-    return expectation_bounds(&evidence->survey->workloads.at[benchmark].expectation, sum, bounds);
+    return expectation_bounds(expectation_on(evidence, benchmark), sum, bounds);
 }
 
 static void add_misfit(const struct evidence *evidence, size_t benchmark, struct fit *fit)
@@ -88,7 +94,7 @@ static struct sum without_absent(const struct evidence *evidence, struct sum sum
 /* Adds what the benchmark may cause, within bounds. */
 static struct sum with_causes(const struct evidence *evidence, size_t benchmark, struct sum sum)
 {
-    vec_for_each (stated, &evidence->survey->workloads.at[benchmark].expectation.causes) {
+    vec_for_each (stated, &expectation_on(evidence, benchmark)->causes) {
         size_t quantity = stated->sum.at->quantity;
 
         if (stated->range.high && stated->range.high < UNBOUNDED && sum.count < MOST_MOVABLE &&
@@ -129,29 +135,54 @@ static struct sum without_vague(const struct evidence *evidence, struct sum sum)
     return rest;
 }
 
-/* Its own parts, and what happens where it fits worst. */
-static struct sum suspects(const struct evidence *evidence, struct sum sum)
+/* Leaves the sum's fit on each benchmark of the evidence, and returns the one where it is worst. */
+static size_t fit_each(const struct evidence *evidence, struct sum sum, struct fit *each)
 {
-    struct fit worst = {0};
-    size_t where = 0;
+    size_t worst = 0;
 
-    vec_for_each (benchmark, &evidence->benchmarks) {
-        struct fit fit = {.sum = sum};
-
-        add_misfit(evidence, *benchmark, &fit);
-        where = fit.misfit > worst.misfit ? *benchmark : where;
-        worst = fit.misfit > worst.misfit ? fit : worst;
+    for (size_t i = 0; i < evidence->benchmarks.count; i++) {
+        each[i] = (struct fit){.sum = sum};
+        add_misfit(evidence, evidence->benchmarks.at[i], &each[i]);
+        worst = each[i].misfit > each[worst].misfit ? i : worst;
     }
-    return sum_common(evidence->arena, evidence->movable, with_causes(evidence, where, sum));
+    return evidence->benchmarks.at[worst];
 }
 
-/* Adds or removes one quantity at a time, while that helps. `family` may be NULL for all. */
+/* The same as try_sum(), for a sum that differs from one with the fits `each` by this change. */
+static struct fit try_change(const struct evidence *evidence, const struct fit *each,
+                             struct addend change, rate_t tolerable)
+{
+    struct fit fit = {.sum = sum_with(evidence->arena, each->sum, change)};
+
+    if (sum_ceiling(evidence->quantities, fit.sum) != sum_ceiling(evidence->quantities, each->sum))
+        return try_sum(evidence, fit.sum, tolerable);
+    for (size_t i = 0; i < evidence->benchmarks.count && fit.misfit <= tolerable; i++) {
+        size_t benchmark = evidence->benchmarks.at[i];
+
+        if (expectation_ignores(expectation_on(evidence, benchmark), change.quantity)) {
+            fit.misfit += each[i].misfit;
+            fit.unexplained += each[i].unexplained;
+        } else {
+            add_misfit(evidence, benchmark, &fit);
+        }
+    }
+    return fit;
+}
+
+/*
+ * Adds or removes one quantity at a time, while that helps: a part of the sum, or what happens
+ * where it fits worst. `family` may be NULL for all.
+ */
 static struct fit climb(const struct evidence *evidence, struct sum start, const char *family)
 {
+    struct fit *each = ARENA_NEW(evidence->arena, struct fit, evidence->benchmarks.count);
     struct fit best = try_sum(evidence, start, UNBOUNDED);
 
     for (bool improved = true; improved && best.misfit;) {
-        struct sum from = best.sum, changes = suspects(evidence, from);
+        struct sum from = best.sum;
+        struct sum changes =
+            sum_common(evidence->arena, evidence->movable,
+                       with_causes(evidence, fit_each(evidence, from, each), from));
 
         improved = false;
         vec_for_each (movable, &changes) {
@@ -161,8 +192,7 @@ static struct fit climb(const struct evidence *evidence, struct sum start, const
             if (family && !text_equal(family, quantity_of(evidence->quantities, movable)->family))
                 continue;
 
-            struct fit fit =
-                try_sum(evidence, sum_with(evidence->arena, from, change), best.misfit);
+            struct fit fit = try_change(evidence, each, change, best.misfit);
             if (fit.misfit < best.misfit) {
                 best = fit;
                 improved = true;
@@ -202,7 +232,7 @@ static bool bears_on_failure(const struct evidence *evidence, struct sum sum)
 static bool is_ever_forced(const struct evidence *evidence, struct sum sum)
 {
     vec_for_each (benchmark, &evidence->benchmarks) {
-        if (expectation_forces(&evidence->survey->workloads.at[*benchmark].expectation, sum))
+        if (expectation_forces(expectation_on(evidence, *benchmark), sum))
             return true;
     }
     return false;
@@ -277,11 +307,12 @@ static struct sum find_sum(const struct evidence *evidence)
             consider_named(evidence, event->claim, &best);
     }
 
-    struct sum definite = without_vague(evidence, evidence->movable);
-    narrower.movable = without_by_products(evidence, definite);
+    narrower.movable = without_by_products(evidence, evidence->definite);
     consider_climbs(&narrower, &best);
-    narrower.movable = definite;
-    consider_climbs(&narrower, &best);
+    if (narrower.movable.count < evidence->definite.count) {
+        narrower.movable = evidence->definite;
+        consider_climbs(&narrower, &best);
+    }
     return best.sum;
 }
 
@@ -313,7 +344,8 @@ static struct fit fit_coefficient(const struct evidence *evidence, struct fit be
     vec_for_each (benchmark, &evidence->benchmarks) {
         struct bounds own, others;
 
-        if (!bounds_on(evidence, *benchmark, quantity_of(evidence->quantities, &part)->sum, &own) ||
+        if (expectation_ignores(expectation_on(evidence, *benchmark), part.quantity) ||
+            !bounds_on(evidence, *benchmark, quantity_of(evidence->quantities, &part)->sum, &own) ||
             !own.ideal.low || !bounds_on(evidence, *benchmark, rest, &others))
             continue;
         part.times = (slope_on(evidence, *benchmark) - others.nominal + own.nominal / 2) /
@@ -332,8 +364,7 @@ static struct fit fit_coefficient(const struct evidence *evidence, struct fit be
 static struct sum find_coefficients(const struct evidence *evidence)
 {
     struct sum parts = required(evidence, evidence->claim);
-    struct sum others = sum_less(
-        evidence->arena, required(evidence, without_vague(evidence, evidence->movable)), parts);
+    struct sum others = sum_less(evidence->arena, required(evidence, evidence->definite), parts);
     struct fit best = try_sum(evidence, evidence->claim, UNBOUNDED);
 
     vec_for_each (part, &parts)
@@ -446,6 +477,7 @@ static struct diagnosis explain(struct evidence *evidence)
     evidence->telling = evidence->benchmarks;
     vec_unshare(arena, &evidence->telling);
     evidence->movable = find_movable(evidence);
+    evidence->definite = without_vague(evidence, evidence->movable);
 
     struct sum real = find_sum(evidence);
     if (real.count && distance(evidence, real))

@@ -33,6 +33,7 @@ struct inquiry {
     struct rival *rivals;   /* by quantity */
     position_list standing; /* the parts and confusable quantities that have not been refuted */
     position_list evidence;
+    bool may_pass; /* by its checks. If not, all that matters is whether it counts some part */
 };
 
 static void list_rivals(struct inquiry *inquiry)
@@ -125,7 +126,7 @@ static void test_rival(const struct inquiry *inquiry, struct arena *arena, size_
 
     rival->companion = rival->companion || (measured && forced && slope->value > STILL &&
                                             !rival->is_part && !sum_find(inquiry->claim, position));
-    if (rival->refuted || !(rival->is_part || rival->confusable))
+    if (rival->refuted || !(rival->is_part || (rival->confusable && inquiry->may_pass)))
         return;
     rival->skipped |= forced && could_have_run(workload);
     if (!measured)
@@ -331,6 +332,16 @@ static const char *caveat_of(struct arena *arena, const struct inquiry *inquiry)
     return text.text;
 }
 
+static void word_doubts(struct arena *arena, struct inquiry *inquiry, struct rivals *rivals)
+{
+    rivals->doubt = doubt_about(arena, inquiry, true);
+    if (!rivals->doubt && rivals->proven)
+        rivals->doubt = doubt_about(arena, inquiry, false);
+    if (rivals->doubt ? rivals->blurred.count : rivals->proven)
+        doubt_impostors(arena, inquiry, rivals);
+    rivals->caveat = caveat_of(arena, inquiry);
+}
+
 struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
                              const struct row *row, const check_list *checks)
 {
@@ -344,6 +355,9 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
                               .evidence = row_evidence(&scratch, survey, row)};
     struct rivals rivals = {0};
 
+    inquiry.may_pass = true;
+    vec_for_each (check, checks)
+        inquiry.may_pass &= check->verdict < VERDICT_INCONCLUSIVE;
     list_rivals(&inquiry);
     for (size_t i = 0; i < survey->workloads.count; i++) {
         if (!row_measured(survey, row, i) && !could_have_run(&survey->workloads.at[i]))
@@ -365,12 +379,8 @@ struct rivals rivals_examine(struct arena *arena, const struct survey *survey,
         if (!rival->refuted && rival->tried && rival->near.found)
             vec_push(arena, &rivals.blurred, rival->near.benchmark);
     }
-    rivals.doubt = doubt_about(arena, &inquiry, true);
-    if (!rivals.doubt && rivals.proven)
-        rivals.doubt = doubt_about(arena, &inquiry, false);
-    if (rivals.doubt ? rivals.blurred.count : rivals.proven)
-        doubt_impostors(arena, &inquiry, &rivals);
-    rivals.caveat = caveat_of(arena, &inquiry);
+    if (inquiry.may_pass)
+        word_doubts(arena, &inquiry, &rivals);
     arena_release(&scratch);
     return rivals;
 }

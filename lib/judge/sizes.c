@@ -24,6 +24,9 @@ static bool could_explain(const struct survey *survey, const struct row *row,
     const struct benchmark *own = survey->workloads.at[check->index].benchmark;
     struct range reach = check->bounds.allowed;
 
+    /* An empty TLB misses whatever its size, though a miss may fill in the neighbours too. */
+    if (survey->workloads.at[check->index].starts_empty && check->slope->value <= STILL)
+        return false;
     vec_for_each (workload, &survey->workloads) {
         struct bounds bounds;
 

@@ -13,8 +13,8 @@ struct scope_run {
     struct validation *validation;
     struct agenda agenda; /* a copy, whose obstacles are this scope's own */
     struct survey survey;
-    row_list claimed, rows;         /* the claims'; and those with all the others */
-    VEC(struct subject *) distinct; /* the first name of each code and claim */
+    row_list claimed, rows; /* the claims'; and those with all the others */
+    subject_list distinct;  /* the first name of each code and claim */
 };
 
 static bool ready_counters(struct scope_run *run)
@@ -66,7 +66,8 @@ static void add_claim_row(struct scope_run *run, const struct shared_rows *share
     const struct survey *survey = &run->survey;
     struct arena *arena = survey->arena;
     const char *key =
-        format(arena, "%s %s", request_identity(arena, &subject->request), sum_name(arena, survey_quantities(survey), subject->request.event.claim));
+        format(arena, "%s %s", request_identity(arena, &subject->request),
+               sum_name(arena, survey_quantities(survey), subject->request.event.claim));
     size_t twin = index_find(known, key);
 
     if (twin < run->distinct.count) {
@@ -257,8 +258,7 @@ static bool validate_scope(struct validation *validation, const struct agenda *a
         subject->obstacle = subject->obstacle ? subject->obstacle : obstacle;
     if (!measure(run))
         return false;
-    vec_for_each (subject, &run->distinct)
-        subject_conclude(arena, &run->survey, *subject, !validation->brief);
+    subjects_conclude(&run->survey, &run->distinct, !validation->brief);
     vec_for_each (subject, &run->agenda.events)
         report_event(validation, &run->survey, &run->agenda, subject);
     vec_for_each (subject, &run->agenda.relations)

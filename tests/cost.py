@@ -12,6 +12,10 @@ KERNEL_ADDRESS = 0x400000
 # Every call passes the third instruction; only some pass the two that find the TOC.
 LOCAL_ENTRY = 8
 
+# Of the architected events: instructions, loads, stores, taken branches, mispredicts and misses.
+FEW_EVENTS = ("PM_INST_CMPL PM_LD_CMPL PM_ST_CMPL PM_BR_TAKEN_CMPL PM_BR_MPRED_CMPL "
+              "PM_DATA_FROM_L3MISS")
+
 
 @dataclass
 class Cost:

@@ -1,6 +1,6 @@
 """What the POWER image's own code costs, in instructions"""
 
-from cost import cost
+from cost import FEW_EVENTS, cost
 
 # About what Microwatt's RTL does under Verilator: 100,000 cycles a second, two to an instruction.
 RTL_INSTRUCTIONS_PER_SECOND = 50_000
@@ -35,9 +35,11 @@ def commands():
 
 
 def validate():
-    quick, full = (cost("power-isa", command) for command in ("validate --quick", "validate"))
-    show("power-isa, power-on to the end of `validate --quick`", quick.start + quick.commands[0],
-         f"the full method takes {full.start + full.commands[0]:,} (target 15,000,000)")
+    for what, events in ("every event", ""), ("six events", FEW_EVENTS):
+        quick, full = (cost("power-isa", f"validate {events} {how}") for how in ("--quick", ""))
+        show(f"power-isa, power-on to the end of `validate --quick` of {what}",
+             quick.start + quick.commands[0],
+             f"the full method takes {full.start + full.commands[0]:,} (target 18,000,000)")
 
 
 def main():

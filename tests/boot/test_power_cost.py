@@ -1,6 +1,6 @@
 """Instructions that the POWER image may spend. QEMU counts them, so no figure is a time."""
 
-from cost import cost
+from cost import FEW_EVENTS, cost
 from support import write_files
 
 ENCODE = "encode -e cycles"
@@ -28,3 +28,11 @@ def test_each_further_encode():
     _, with_text, records_alone = spent.commands
     assert records_alone < 50_000
     assert with_text < 88_000
+
+
+def test_the_quick_method_on_the_architected_events():
+    """Microwatt takes about 1.6 cycles for an instruction."""
+    few, every = (cost("power-isa", f"validate --quick {events}") for events in (FEW_EVENTS, ""))
+    assert set(few.run.commands[0].verdicts().values()) == {"pass"}
+    assert few.start + few.commands[0] < 18_000_000
+    assert every.start + every.commands[0] < 38_000_000

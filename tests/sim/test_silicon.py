@@ -10,6 +10,7 @@ from sim.probe import ENABLE_ALL_RINGS, GLOBAL_CTRL, Fault, probing
 
 PAGE_SHIFTS = (12, 21, 30)
 TOP = 1 << 48
+PRED_CMD = 0x49
 
 
 @pytest.fixture(scope="module")
@@ -169,6 +170,39 @@ def test_machines(machine, cpu, signature, counters, walks, branches):
             assert probe.cpuid(0xa)[0] >> 8 & 0xff == 6
             assert probe.cpuid(0x1a)[0] >> 24 == (0x40, 0x20)[cpu]
             assert probe.rate(walks, "loads", counter=4) == near(cpu)
+
+
+@pytest.mark.parametrize("machine, leaf, register, bit, mispredicts", [
+    ("icx", 7, 3, 26, 0x80c5), ("zen3", 0x80000008, 1, 12, 0xca)])
+def test_what_cpuid_announces_is_there(machine, leaf, register, bit, mispredicts):
+    with probing(machine) as probe:
+        assert probe.cpuid(1)[3] & 1 << 14  # machine checks
+        banks = probe.read(0x179) & 0xff
+        assert banks and not any(probe.read(0x401 + 4 * bank) for bank in range(banks))
+
+        assert probe.cpuid(leaf)[register] & 1 << bit  # the barrier
+        assert faults(probe.read, PRED_CMD) and faults(probe.write, PRED_CMD, 2)
+        probe.write(0xc0010200 if probe.amd else 0x186, ENABLE_ALL_RINGS | mispredicts)
+        counts = []
+        for command in (0, 0, 0, 1):
+            before = probe.ask("p", 0)[0]
+            probe.gated("every_branch", 1000, PRED_CMD, command)
+            counts.append(probe.ask("p", 0)[0] - before)
+        assert counts[3] >= counts[2] + 2  # the kernel's indirect jump and call
+
+
+def test_amd_status_registers():
+    with probing("zen4") as probe:
+        probe.write(0xc0000303, 0x21)
+        probe.write(0xc0000300, 0)
+        assert probe.read(0xc0000300) == 0x21
+        probe.write(0xc0000302, 1 << 58 | 1)
+        assert probe.read(0xc0000300) == 0x20
+
+
+def test_counts_are_exact_when_a_timer_cuts_a_block_short():
+    with probing("icx", cpus=1, qemu_args=["-icount", "shift=6"]) as probe:
+        assert probe.count(0xc0, "empty", 5000000) == 2 * 5000000 + 3
 
 
 def test_amd_merge_and_smis():

@@ -1,5 +1,7 @@
 #include "model/predictor.h"
 
+#include <string.h>
+
 #define TARGET_BUFFER_WAYS 4
 #define FETCH_BLOCK        16
 #define PATH_BITS_PER_JUMP 16
@@ -12,6 +14,12 @@ void predictor_init(struct predictor *predictor, unsigned return_depth, unsigned
     predictor->plain_index = plain_targets;
     lru_init(&predictor->target_buffer, plain_targets ? plain_targets : PREDICTOR_SLOTS,
              TARGET_BUFFER_WAYS);
+}
+
+void predictor_forget_targets(struct predictor *predictor)
+{
+    memset(predictor->last_target, 0, sizeof(predictor->last_target));
+    memset(predictor->by_path, 0, sizeof(predictor->by_path));
 }
 
 /* Moves a two-bit counter towards `outcome`, and returns what it said before. */

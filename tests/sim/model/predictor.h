@@ -40,5 +40,8 @@ enum prediction {
 /* `predictor` must be zeroed. */
 void predictor_init(struct predictor *predictor, unsigned return_depth, unsigned plain_targets);
 
+/* A barrier: no earlier branch predicts where an indirect jump or call goes. */
+void predictor_forget_targets(struct predictor *predictor);
+
 /* Predicts a branch, then learns from what it did. */
 enum prediction predictor_resolve(struct predictor *predictor, const struct branch *branch);

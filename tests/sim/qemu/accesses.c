@@ -132,6 +132,12 @@ static void on_atomic_access(unsigned index, uint32_t info, uint64_t address, vo
     }
 }
 
+static void on_access_unless_resting(unsigned index, uint32_t info, uint64_t address, void *data)
+{
+    if (traced_cpus[index].block)
+        on_access(index, info, address, data);
+}
+
 static void ignore_access(unsigned index, uint32_t info, uint64_t address, void *data)
 {
     (void)index;
@@ -152,6 +158,11 @@ static uint64_t operand_address(const struct site *site)
     if (operand->index != NO_REGISTER)
         address += arch->read_register(operand->index) << operand->index_shift;
     return operand->narrow ? (uint32_t)address : address;
+}
+
+bool stores_to_own_page(const struct site *site)
+{
+    return site->is.work.stores && (operand_address(site) ^ site->pc) < FRAME_BYTES;
 }
 
 /* QEMU makes no access for most hints, so the address comes from the registers. */
@@ -178,7 +189,7 @@ static void on_arithmetic(unsigned index, void *data)
         core_assist(cpu->core);
 }
 
-void watch_accesses(struct qemu_plugin_insn *insn, struct site *site)
+void watch_accesses(struct qemu_plugin_insn *insn, struct site *site, bool may_rest)
 {
     enum memory_use use = site->is.use;
 
@@ -195,10 +206,12 @@ void watch_accesses(struct qemu_plugin_insn *insn, struct site *site)
         return;
     if (use == USE_HINT)
         qemu_plugin_register_vcpu_insn_exec_cb(insn, on_hint, QEMU_PLUGIN_CB_NO_REGS, site);
+    else if (use == USE_PLAIN || use == USE_STREAM)
+        qemu_plugin_register_vcpu_mem_cb(insn, may_rest ? on_access_unless_resting : on_access,
+                                         QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, site);
     else if (use != USE_NONE)
-        qemu_plugin_register_vcpu_mem_cb(
-            insn, use == USE_PLAIN || use == USE_STREAM ? on_access : on_atomic_access,
-            QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, site);
+        qemu_plugin_register_vcpu_mem_cb(insn, on_atomic_access, QEMU_PLUGIN_CB_NO_REGS,
+                                         QEMU_PLUGIN_MEM_RW, site);
     if (site->is.may_assist && traced_cpus[0].core->pipeline->assists)
         qemu_plugin_register_vcpu_insn_exec_cb(insn, on_arithmetic, QEMU_PLUGIN_CB_NO_REGS, site);
 }

@@ -53,6 +53,8 @@ static struct {
     void *(*cpu_physical_memory_map)(uint64_t address, uint64_t *length, bool write);
     uint64_t (*qemu_ram_addr_from_host_nofail)(const void *host);
     void (*tb_invalidate_phys_page)(uint64_t ram_address);
+    const int *use_icount;
+    void (*tb_flush)(void *cpu);
     bool (*cpu_restore_state)(void *cpu, uintptr_t host_pc);
     void (*cpu_loop_exit_noexc)(void *cpu);
     int (*read_register)(void *cpu, struct byte_array *out, int number);
@@ -103,6 +105,8 @@ void guest_attach(const char *target)
     IMPORT(cpu_physical_memory_map);
     IMPORT(qemu_ram_addr_from_host_nofail);
     IMPORT(tb_invalidate_phys_page);
+    IMPORT(use_icount);
+    IMPORT(tb_flush);
     IMPORT(cpu_restore_state);
     IMPORT(cpu_loop_exit_noexc);
     helper_reads_registers("plugin_vcpu_udata_cb");
@@ -117,6 +121,11 @@ void guest_attach(const char *target)
         IMPORT(ppc_hash64_map_hptes);
         IMPORT(current_machine);
     }
+}
+
+bool guest_has_icount(void)
+{
+    return *qemu.use_icount;
 }
 
 static void *current_cpu(void)
@@ -180,6 +189,11 @@ const void *guest_ram(uint64_t physical)
 void guest_forget_code(uint64_t physical)
 {
     qemu.tb_invalidate_phys_page(qemu.qemu_ram_addr_from_host_nofail(guest_ram(physical)));
+}
+
+void guest_forget_all_code(void)
+{
+    qemu.tb_flush(current_cpu());
 }
 
 void guest_skip(uintptr_t host_pc, int pc_register, unsigned size)

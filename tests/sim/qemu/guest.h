@@ -14,6 +14,9 @@
 /* Finds the functions for `target` ("x86" or "ppc"), or dies on an unknown QEMU. */
 void guest_attach(const char *target);
 
+/* Whether QEMU runs with -icount, so that time passes with instructions. */
+bool guest_has_icount(void);
+
 /* Registers are numbered as gdb does, and their bytes are in the guest's order. */
 uint64_t guest_register(int number);
 void guest_set_register(int number, uint64_t value);
@@ -23,6 +26,9 @@ const void *guest_ram(uint64_t physical);
 
 /* Drops QEMU's translations of the code in a frame of RAM. */
 void guest_forget_code(uint64_t physical);
+
+/* Drops all of them, before any CPU starts another block. */
+void guest_forget_all_code(void);
 
 /*
  * These two abandon the instruction whose callback will return to `host_pc`. The first goes on

@@ -5,7 +5,7 @@
 
 struct options {
     const char *machine;
-    const char *kit; /* the program's file, by which it is recognised in memory */
+    const char *kit; /* its file, by which it is recognised in memory; "" for any x86 program */
     uint64_t seed;
     unsigned cpus, sockets; /* as QEMU is told */
     uint64_t far_memory;    /* where the second socket's starts, or 0 */
@@ -19,7 +19,8 @@ struct options options_parse(int argc, char **argv);
 
 /*
  * Adds the line "KIND TEXT" to the report. The kinds are "started", "changed" (a control register
- * is not as the kit found it), "violation" (the run must fail), "unmodelled" and "ended".
+ * is not as the kit found it), "violation" (the run must fail), "unmodelled", "refused" (the number
+ * of an MSR or a counter whose access faulted), "work" and "ended".
  */
 __attribute__((format(printf, 2, 3))) void report(const char *kind, const char *format, ...);
 

@@ -1,4 +1,4 @@
-/* What trace.c, which follows blocks, shares with accesses.c. */
+/* What trace.c, which follows blocks, shares with accesses.c and scope.c. */
 #pragma once
 
 #include "qemu/trace.h"
@@ -67,6 +67,7 @@ struct traced_cpu {
 
 extern const struct architecture *arch;
 extern struct traced_cpu traced_cpus[MAX_CPUS];
+extern unsigned traced_cpu_count;
 
 /*
  * Fills in where an access goes. There is no page if a hint names none, or if the access itself
@@ -74,5 +75,12 @@ extern struct traced_cpu traced_cpus[MAX_CPUS];
  */
 bool locate(struct traced_cpu *cpu, struct access *access, uint64_t address);
 
-/* Asks QEMU for the callbacks that follow an instruction's operands. */
-void watch_accesses(struct qemu_plugin_insn *insn, struct site *site);
+/* For an instruction that is about to run. */
+bool stores_to_own_page(const struct site *site);
+
+/*
+ * Ask QEMU for the callbacks that follow a block, and an instruction's operands. Code that
+ * `may_rest` is left out of the model while no counter runs, and the CPU then has no block.
+ */
+void follow_block(struct qemu_plugin_tb *tb, bool may_rest);
+void watch_accesses(struct qemu_plugin_insn *insn, struct site *site, bool may_rest);

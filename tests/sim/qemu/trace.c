@@ -1,18 +1,14 @@
 #include "qemu/trace.h"
 
-#include "qemu/frames.h"
 #include "qemu/guest.h"
-#include "qemu/options.h"
 #include "qemu/site.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 const struct architecture *arch;
 struct traced_cpu traced_cpus[MAX_CPUS];
-static unsigned cpu_count;
-static struct range kit;
+unsigned traced_cpu_count;
 
 static struct run *new_run(struct site *first, int length)
 {
@@ -100,7 +96,8 @@ static HOT void finish_block(struct traced_cpu *cpu, uint64_t next)
 
 /*
  * QEMU abandons a block at a store that modifies it, or at a lock that the host cannot make, and
- * runs that instruction again as a block of its own. A branch to it would start a longer block.
+ * runs that instruction again as a block of its own. A branch to it would start a longer block,
+ * except under -icount: there a timer may cut any block short, and no lock is the host's.
  */
 static bool restarts(struct traced_cpu *cpu, const struct block *next)
 {
@@ -108,6 +105,8 @@ static bool restarts(struct traced_cpu *cpu, const struct block *next)
 
     if (next->length != 1 || next->ending.branches ||
         next->pc - block->pc >= block->ending.pc - block->pc)
+        return false;
+    if (guest_has_icount() && !stores_to_own_page(next->sites))
         return false;
 
     const struct site *site = cut_run(cpu, next->pc);
@@ -175,6 +174,18 @@ static void on_block(unsigned index, void *data)
         start_run(cpu, block->first_run, block->first_length);
 }
 
+static void on_block_unless_resting(unsigned index, void *data)
+{
+    struct traced_cpu *cpu = &traced_cpus[index];
+
+    if (cpu->core->counting) {
+        on_block(index, data);
+    } else {
+        cpu->block = NULL;
+        cpu->core->now = &cpu->core->tallies[((const struct block *)data)->mode];
+    }
+}
+
 static void on_trap(unsigned index, void *data)
 {
     uintptr_t host_pc = (uintptr_t)__builtin_return_address(0);
@@ -201,33 +212,8 @@ static void on_trap(unsigned index, void *data)
     guest_skip(host_pc, arch->pc_register, site->size);
 }
 
-static bool belongs_to_kit(uint64_t pc)
+void follow_block(struct qemu_plugin_tb *tb, bool may_rest)
 {
-    struct page page;
-
-    if (arch->recognise(pc, &kit)) {
-        if (!arch->boot_cpu_only && qemu_plugin_n_vcpus() != (int)cpu_count)
-            die("the machine has %u CPUs, but QEMU has %d", cpu_count, qemu_plugin_n_vcpus());
-        report("started", "at %#" PRIx64, kit.start);
-    }
-    if (pc - kit.start < kit.size)
-        return true;
-    if (!kit.size || !arch->translate(pc, &page) || !guest_ram(page.frame) ||
-        !frames_were_written(page.frame))
-        return false;
-    frames_note_code(page.frame);
-    return true;
-}
-
-static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
-{
-    (void)plugin;
-    if (!belongs_to_kit(qemu_plugin_tb_vaddr(tb))) {
-        if (arch->watch_firmware)
-            arch->watch_firmware(tb);
-        return;
-    }
-
     size_t length = qemu_plugin_tb_n_insns(tb);
     struct block *block = allocate(1, sizeof(*block) + length * sizeof(block->sites[0]));
     struct site *last = &block->sites[length - 1];
@@ -247,7 +233,7 @@ static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
         site->to_end = site->is_last || site->is.trap || site[1].is.trap ? 1 : site[1].to_end + 1;
         if (site->is.trap)
             qemu_plugin_register_vcpu_insn_exec_cb(insn, on_trap, QEMU_PLUGIN_CB_NO_REGS, site);
-        watch_accesses(insn, site);
+        watch_accesses(insn, site, may_rest);
     }
     for (struct site *site = block->sites; site <= last; site += site->to_end)
         site->run = new_run(site, site->to_end);
@@ -259,20 +245,15 @@ static void on_translation(uint64_t plugin, struct qemu_plugin_tb *tb)
                         last->is.to_itself, last->is.kind == BRANCH_TAKEN || last->is.conditional};
     block->line_count =
         (uint8_t)((last->pc + last->size - 1) / LINE_BYTES - block->pc / LINE_BYTES + 1);
-    qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, block);
-}
-
-void trace_install(uint64_t plugin, const struct architecture *architecture)
-{
-    arch = architecture;
-    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);
+    qemu_plugin_register_vcpu_tb_exec_cb(tb, may_rest ? on_block_unless_resting : on_block,
+                                         QEMU_PLUGIN_CB_NO_REGS, block);
 }
 
 void trace_add_cpu(unsigned cpu, struct core *core)
 {
     traced_cpus[cpu].core = core;
     traced_cpus[cpu].index = cpu;
-    if (cpu_count++)
+    if (traced_cpu_count++)
         caches_join(&core->caches, &traced_cpus[0].core->caches);
 }
 

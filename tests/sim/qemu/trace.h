@@ -2,6 +2,10 @@
  * Follows the kit as QEMU runs it, and feeds a model core for each CPU. The kit is the image that
  * the architecture recognises, and any code in a frame that the kit has written. Firmware runs
  * untouched.
+ *
+ * With no kit it serves any program, such as an operating system. That gets the trapped
+ * instructions from its start, and the model once it has started a counter, so that it boots
+ * quickly.
  */
 #pragma once
 
@@ -72,8 +76,11 @@ struct architecture {
     bool boot_cpu_only; /* the others stay stopped, and have no model */
     int pc_register;
 
-    /* If `pc` is the kit's entry point, stores where the kit lies. */
+    /* If `pc` is the kit's entry point, stores where the kit lies. NULL if there is no kit. */
     bool (*recognise)(uint64_t pc, struct range *kit);
+
+    /* With no kit, whether the running code is the program's, and not firmware's. */
+    bool (*in_program)(void);
 
     /* `size` may fall short of the whole instruction. */
     struct instruction (*decode)(const uint8_t *bytes, size_t size);

@@ -2,7 +2,7 @@
 
 #define TOPOLOGY_EXTENSIONS BIT(22)
 #define PERF_CTR_EXT_CORE   BIT(23)
-#define SPEC_CTRL_BITS      (BIT(14) | BIT(15) | BIT(24))
+#define SPEC_CTRL_BITS      (BIT(12) | BIT(14) | BIT(15) | BIT(24))
 #define PREFETCH_CTL_MSR    BIT(13)
 #define PERFMON_V2          BIT(0)
 

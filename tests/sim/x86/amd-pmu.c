@@ -16,14 +16,15 @@
 #define PERF_CTL(n)                 (0xc0010200 + 2 * (n))
 #define PERF_CTR(n)                 (0xc0010201 + 2 * (n))
 
-#define LEGACY_COUNTERS 4
-#define CTL_GUEST_ONLY  BIT(40)
-#define CTL_HOST_ONLY   BIT(41)
-#define CTL_BITS        (BITS(18, 0) | BIT(20) | BITS(35, 22) | CTL_GUEST_ONLY | CTL_HOST_ONLY)
-#define MERGE_EVENT     0xfff
-#define L1_STRIDE_OFF   BIT(1)
-#define L2_STREAM_OFF   BIT(3)
-#define FIRMWARE_EVTSEL (EVTSEL_EN | EVTSEL_OS | EVTSEL_USR | 0x76)
+#define LEGACY_COUNTERS   4
+#define CTL_GUEST_ONLY    BIT(40)
+#define CTL_HOST_ONLY     BIT(41)
+#define CTL_BITS          (BITS(18, 0) | BIT(20) | BITS(35, 22) | CTL_GUEST_ONLY | CTL_HOST_ONLY)
+#define STATUS_LBR_FROZEN BIT(58)
+#define MERGE_EVENT       0xfff
+#define L1_STRIDE_OFF     BIT(1)
+#define L2_STREAM_OFF     BIT(3)
+#define FIRMWARE_EVTSEL   (EVTSEL_EN | EVTSEL_OS | EVTSEL_USR | 0x76)
 
 /* SYS_CFG enables neither top-of-memory register, so the MTRRs alone decide memory types. */
 static const struct plain_msr common_msrs[] = {
@@ -134,9 +135,11 @@ static bool write_register(struct cpu *cpu, uint32_t address, uint64_t value)
         counter_write(counter, value);
         return true;
     }
+    if (address == PERF_CNTR_GLOBAL_STATUS) /* AMD's ignores writes, where Intel's faults */
+        return has_global_registers(cpu);
     if (!changes_status(cpu, address))
         return msr_write(cpu, without_alias(address), value);
-    if (value >> cpu->type->general_counters)
+    if (value & ~(LOW_BITS(cpu->type->general_counters) | STATUS_LBR_FROZEN))
         return false;
     for (unsigned i = 0; i < cpu->type->general_counters; i++)
         if (value & BIT(i))

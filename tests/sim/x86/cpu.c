@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define MSR_SPEC_CTRL 0x48
+#define MSR_PRED_CMD  0x49
+#define PRED_CMD_IBPB BIT(0)
 
 #define SEED_STEP 8 /* so that a seed's second CPU is not the next seed's first */
 
@@ -26,7 +28,9 @@ static const struct {
     {0x1b, 0x1b},             /* APIC_BASE */
     {0xfe, 0xfe},             /* MTRRCAP */
     {0x174, 0x176},           /* SYSENTER */
+    {0x179, 0x17b},           /* MCG_CAP, MCG_STATUS, MCG_CTL */
     {0x277, 0x277},           /* PAT */
+    {0x400, 0x427},           /* ten banks of machine checks */
     {0xc0000080, 0xc0000084}, /* EFER, SYSCALL */
     {0xc0000100, 0xc0000103}, /* segment bases, TSC_AUX */
 };
@@ -76,6 +80,12 @@ static void program(struct cpu *cpu)
         cpu->core.counting |= cpu->counters[i].selection.modes != 0;
 }
 
+/* Leaf 7 is where Intel's CPUID announces them. */
+static bool has_speculation_controls(const struct cpu *cpu)
+{
+    return cpu->machine->last_leaf >= 7;
+}
+
 void cpu_reset(struct cpu *cpu, struct lru *l3, uint64_t seed)
 {
     const struct core_type *type = cpu->type;
@@ -97,7 +107,7 @@ void cpu_reset(struct cpu *cpu, struct lru *l3, uint64_t seed)
         cpu->found_values[i] = cpu->counters[i].value;
     }
 
-    if (cpu->machine->last_leaf >= 7) /* which is where CPUID announces it */
+    if (has_speculation_controls(cpu))
         msr_add(cpu, (struct plain_msr){MSR_SPEC_CTRL, 0, BITS(2, 0)});
     msr_add_list(cpu, type->msrs);
     cpu->machine->vendor->reset(cpu);
@@ -133,6 +143,15 @@ static const char *counter_kind(unsigned counter)
     return counter < FIRST_FIXED ? "general" : "fixed";
 }
 
+static enum trap_result command_predictor(struct cpu *cpu, uint64_t command)
+{
+    if (!has_speculation_controls(cpu) || (command & ~PRED_CMD_IBPB))
+        return TRAP_FAULT;
+    if (command)
+        predictor_forget_targets(&cpu->core.predictor);
+    return TRAP_EMULATED;
+}
+
 enum trap_result cpu_wrmsr(struct cpu *cpu, uint32_t address, uint64_t value)
 {
     uint64_t controls[MAX_COUNTERS];
@@ -141,6 +160,8 @@ enum trap_result cpu_wrmsr(struct cpu *cpu, uint32_t address, uint64_t value)
 
     if (uncore != TRAP_PASS || is_left_to_qemu(address))
         return uncore;
+    if (address == MSR_PRED_CMD)
+        return command_predictor(cpu, value);
     settle(cpu);
     memcpy(controls, cpu->controls, sizeof(controls));
     for (unsigned i = 0; i < MAX_COUNTERS; i++)

@@ -33,6 +33,14 @@ static enum trap_result emulate_cpuid(const struct cpu *cpu)
     return TRAP_EMULATED;
 }
 
+/* An operating system goes on after such a fault, and may not tell of it. */
+static enum trap_result note_refusal(enum trap_result result)
+{
+    if (result == TRAP_FAULT)
+        report("refused", "%#x", low_half(REG_RCX));
+    return result;
+}
+
 static enum trap_result emulate_read(struct cpu *cpu, enum x86_trap trap)
 {
     uint64_t value = 0;
@@ -69,7 +77,8 @@ static enum trap_result on_trap(unsigned index, int trap)
     cpu->msr_accesses += trap == X86_RDMSR || trap == X86_WRMSR || trap == X86_RDPMC;
     switch (trap) {
     case X86_WRMSR:
-        return cpu_wrmsr(cpu, low_half(REG_RCX), guest_register(REG_RDX) << 32 | low_half(REG_RAX));
+        return note_refusal(
+            cpu_wrmsr(cpu, low_half(REG_RCX), guest_register(REG_RDX) << 32 | low_half(REG_RAX)));
     case X86_FLUSH_TLB:
         trace_flush_tlb(index);
         return TRAP_PASS;
@@ -81,7 +90,7 @@ static enum trap_result on_trap(unsigned index, int trap)
     case X86_OUT:
         return uncore_out((uint16_t)guest_register(REG_RDX), low_half(REG_RAX));
     default:
-        return emulate_read(cpu, (enum x86_trap)trap);
+        return note_refusal(emulate_read(cpu, (enum x86_trap)trap));
     }
 }
 
@@ -93,6 +102,7 @@ static void raise_gp(uintptr_t host_pc)
 static struct architecture x86 = {
     .pc_register = REG_RIP,
     .recognise = pe_recognise,
+    .in_program = x86_long_mode, /* SeaBIOS never enters it */
     .decode = x86_decode,
     .mode = x86_mode,
     .read_register = guest_register,
@@ -158,7 +168,9 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
         die("unknown-model is for Intel machines");
     move_events(machine, options.seed);
     guest_attach("x86");
-    if (elf_learn(options.kit))
+    if (!*options.kit)
+        x86.recognise = NULL;
+    else if (elf_learn(options.kit))
         x86.recognise = elf_recognise;
     else
         pe_learn(options.kit);

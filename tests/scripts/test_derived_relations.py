@@ -94,6 +94,13 @@ def test_masks_that_add_make_their_whole():
         "RFO_HIT + RFO_MISS = ALL_RFO", "CODE_MISS + RFO_MISS <= MISS"}
 
 
+def test_demand_reads_and_prefetches_may_share_requests():
+    masks = dict(RFO_MISS=0x22, ALL_DEMAND_MISS=0x27, MISS=0x3F)
+    assert {"L2_RQSTS.ALL_DEMAND_MISS + L2_RQSTS.PF_MISS >= L2_RQSTS.MISS"} == {
+        text for text in derived(*l2(**masks, PF_MISS=0x38)) if "PF_MISS" in text}
+    assert not any("PF_MISS" in text for text in derived(*l2(**masks, PF_MISS=0x30)))
+
+
 def test_the_same_names_with_another_layout_are_not_known_to_add():
     assert derived(*l2(ALL_RFO=0x0C, RFO_HIT=0x04, RFO_MISS=0x08)) == set()
 

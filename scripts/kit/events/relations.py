@@ -34,6 +34,11 @@ ADDING: dict[tuple[str, int], tuple[int, ...]] = {
     ("TOPDOWN_FE_BOUND.FRONTEND_LATENCY", 0x72): (0xFF,),
 }
 
+# Intel counts the requests of L1D's prefetchers among demand reads, and among these events too.
+# That shows wherever the prefetchers stay on, as under Linux.
+L2_DEMAND_READS = 0x01
+L2_PREFETCHES = ("L2_RQSTS.ALL_PF", "L2_RQSTS.PF_HIT", "L2_RQSTS.PF_MISS")
+
 ANY_RESPONSE = 1 << 16
 RESPONSES = (1 << 44) - ANY_RESPONSE
 
@@ -157,8 +162,12 @@ def sum_of(name: str, whole: Event, parts: list[Event]) -> Iterator[Relation]:
         parts, rest = parts[:ROOM - 2], parts[ROOM - 2:]
         parts.append(variant(rest[0], umask=union(rest)))
         yield from sum_of(f"{name}-rest", parts[-1], rest)
-    comparison = "=" if union(parts) == umask(whole) else "<="
-    yield Relation(name, [(1, part) for part in parts], comparison, whole)
+    covers = union(parts) == umask(whole)
+    terms = [(1, part) for part in parts]
+    if not (union(parts) & L2_DEMAND_READS and any(part.name in L2_PREFETCHES for part in parts)):
+        yield Relation(name, terms, "=" if covers else "<=", whole)
+    elif covers:
+        yield Relation(name, terms, ">=", whole)
 
 
 def union(events: list[Event]) -> int:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from kit.boot.machines import MACHINES
+from kit.boot.machines import FREEZE_DEFECTS, MACHINES, WIRING_DEFECTS
 from support import boot
 
 # Defects that are planted together, as far as a machine has them, and what is then validated.
@@ -18,6 +18,7 @@ CASES = {
     "wrong sizes": (("hidden-geometry", "sub-numa"), "claims dtlb-*-misses l1-dcache-* llc-*"),
     "unknown model": (("unknown-model",), ""),
     "hidden box": (("hidden-box", "upi-stride-4"), "uncore"),
+    "wrong wires": ((*WIRING_DEFECTS, *FREEZE_DEFECTS), "claims dtlb itlb branch cache"),
 }
 
 

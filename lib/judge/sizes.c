@@ -5,6 +5,9 @@
 
 #define LARGER 8 /* times */
 
+/* Of an empty TLB of any size, even if each miss fills in 15 neighbours too. */
+#define FEWEST_MISSES PERCENT(5)
+
 /* What a benchmark's size rests on, as a bit: the TLBs for one page size, or the caches. */
 #define CACHES BIT(PAGE_SIZES)
 
@@ -24,8 +27,7 @@ static bool could_explain(const struct survey *survey, const struct row *row,
     const struct benchmark *own = survey->workloads.at[check->index].benchmark;
     struct range reach = check->bounds.allowed;
 
-    /* An empty TLB misses whatever its size, though a miss may fill in the neighbours too. */
-    if (survey->workloads.at[check->index].starts_empty && check->slope->value <= STILL)
+    if (survey->workloads.at[check->index].starts_empty && check->slope->value < FEWEST_MISSES)
         return false;
     vec_for_each (workload, &survey->workloads) {
         struct bounds bounds;

@@ -17,15 +17,39 @@ static struct sum claim_of_code(const struct target *target, const struct reques
     return (struct sum){0};
 }
 
-/* The relation's own counts serve, so the claims need not be among what was asked for. */
+static bool wrong_on_same_benchmark(const check_list *claims, const check_list *relations)
+{
+    vec_for_each (claim, claims) {
+        if (claim->verdict != VERDICT_FAIL && claim->verdict != VERDICT_KNOWN)
+            continue;
+        vec_for_each (relation, relations) {
+            if (relation->index == claim->index && relation->verdict == VERDICT_FAIL)
+                return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * The relation's own counts serve, so the claims need not be among what was asked for. A claim that
+ * is wrong only where the relation holds decides nothing.
+ */
 static enum verdict verdict_of_claim(struct arena *arena, const struct survey *survey,
-                                     const struct request *request, const struct row *measured)
+                                     const struct request *request, const struct row *measured,
+                                     const check_list *relations)
 {
     struct row row = *measured;
 
     row.request = *request;
     row.request.event.claim = claim_of_code(survey->scope.sampler->target, request);
-    return row.request.event.claim.count ? judge_row(arena, survey, &row).verdict : VERDICT_SKIP;
+    if (!row.request.event.claim.count)
+        return VERDICT_SKIP;
+
+    struct judgement judgement = judge_row(arena, survey, &row);
+    return judgement.verdict == VERDICT_PASS ||
+                   wrong_on_same_benchmark(&judgement.checks, relations)
+               ? judgement.verdict
+               : VERDICT_INCONCLUSIVE;
 }
 
 static void add_once(struct arena *arena, struct suspects *suspects, const char *event)
@@ -51,7 +75,7 @@ static struct suspects explained(struct arena *arena, struct suspects suspects, 
 }
 
 struct suspects relation_suspects(struct arena *arena, const struct survey *survey,
-                                  const struct relation_subject *subject)
+                                  const struct relation_subject *subject, const check_list *checks)
 {
     struct suspects failed = {0}, unproven = {0};
     bool some_passed = false;
@@ -59,7 +83,7 @@ struct suspects relation_suspects(struct arena *arena, const struct survey *surv
     for (size_t i = 0; i < subject->requests.count; i++) {
         const struct request *request = &subject->requests.at[i];
         enum verdict verdict =
-            verdict_of_claim(arena, survey, request, subject->rows[TAKE_FIRST].at[i]);
+            verdict_of_claim(arena, survey, request, subject->rows[TAKE_FIRST].at[i], checks);
 
         some_passed |= verdict == VERDICT_PASS;
         if (verdict == VERDICT_FAIL || verdict == VERDICT_KNOWN)

@@ -8,5 +8,6 @@ struct suspects {
     const char *text;         /* NULL if they say nothing */
 };
 
+/* `checks` are the relation's. */
 struct suspects relation_suspects(struct arena *arena, const struct survey *survey,
-                                  const struct relation_subject *subject);
+                                  const struct relation_subject *subject, const check_list *checks);

@@ -23,7 +23,7 @@ def test_defects_get_the_same_verdicts(machine, operands, failures):
     full, quick = boot(machine, f"validate {operands}", f"validate {operands} --quick",
                        defects=WRONG).commands[:2]
     tally, different = compare(verdicts(full), verdicts(quick))
-    assert not different and tally["fail"] + tally["inconclusive for fail"] >= failures
+    assert not different and tally["fail"] >= failures
     assert quick.status == 1 and quick.verdicts()["branches"] == "fail"
     assert "taken branches only" in quick.one("diagnosis", event="branches")["text"]
     assert full.one("summary")["method"] == "full"

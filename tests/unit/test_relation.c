@@ -330,8 +330,10 @@ static void an_idle_builtin_relation_is_skipped(void **state)
 
 static const char *blame(void)
 {
-    assert_verdict(judge(), VERDICT_FAIL);
-    return relation_suspects(&arena, survey, &subject).text;
+    struct judgement judgement = judge();
+
+    assert_verdict(judgement, VERDICT_FAIL);
+    return relation_suspects(&arena, survey, &subject, &judgement.checks).text;
 }
 
 static void claims_single_out_the_suspect(void **state)
@@ -341,6 +343,9 @@ static void claims_single_out_the_suspect(void **state)
     assert_string_equal(blame(), "the suspect is A: every other event passes its claim");
     MEASURE("'A = UPS + DOWNS'", {100, 100, 0}, {100, 0, 200});
     assert_contains(blame(), "the suspect is DOWNS: it does not count what it claims");
+    /* DOWNS is wrong, but only where the relation holds. */
+    MEASURE("'A = UPS + DOWNS'", {50, 100, 0}, {200, 0, 200});
+    assert_contains(blame(), "the suspects are A and DOWNS: every other");
     MEASURE("'A = UPS + B'", {100, 100, 0}, {0, 0, 100});
     assert_contains(blame(), "the suspects are A and B:");
     MEASURE("'UPS = DOWNS'", {100, 0}, {0, 100});

@@ -113,3 +113,14 @@ def test_a_replayed_load_op_store_is_neither_a_plain_load_nor_a_plain_store():
 def test_a_stray_walk_reads_an_entry():
     command = boot("power9", "validate data-entries", defects=["noisy"]).commands[0]
     assert command.one("relation")["verdict"] == "pass"
+
+
+def test_a_streamer_moves_the_prefetch_events_and_breaks_no_claim():
+    stat = "stat -e ls_hw_pf_dc_fills.all cache-prefetch-l2"
+    on, off, validate = boot(
+        "zen4", stat, "stat -e ls_hw_pf_dc_fills.all cache-l2 prefetch=0",
+        "validate ls_*_fills_from_sys.local_l2 hw-prefetch-fills --quick",
+        defects=["streamer"]).commands[:3]
+    assert on.one("count")["per_iteration"] > 4 and off.one("count")["value"] == 0
+    assert set(validate.verdicts().values()) == {"pass"}
+    assert validate.one("relation", name="hw-prefetch-fills")["verdict"] == "pass"

@@ -12,6 +12,7 @@ DEFECTS = (
     "smi-noise",
     "firmware-owns-counter",
     "moved-events",
+    "streamer",
 )
 FAMILY_DEFECTS = ("fma-counted-once", "split-stores-as-loads", "topdown-leak")
 X86_DEFECTS = (*DEFECTS, *FAMILY_DEFECTS, "hidden-geometry")
@@ -22,7 +23,7 @@ WIRING_DEFECTS = ("swapped-misses", "misplaced-dtlb", "itlb-unwired", "direct-mi
 POWER_DEFECTS = tuple(defect
                       for defect in (*DEFECTS, *FAMILY_DEFECTS, *FREEZE_DEFECTS, *WIRING_DEFECTS)
                       if defect not in ("smi-noise", "firmware-owns-counter"))
-P4_DEFECTS = (*(defect for defect in DEFECTS if "1g" not in defect), "smclear-bit-3")
+P4_DEFECTS = (*(defect for defect in DEFECTS if defect not in ("dtlb-1g-uncounted", "streamer")), "smclear-bit-3")
 
 
 @dataclass(frozen=True)

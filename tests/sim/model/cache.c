@@ -1,6 +1,7 @@
 #include "model/cache.h"
 
 #include "model/coherence.h"
+#include "model/defect.h"
 
 struct lru *cache_new(struct cache_shape shape)
 {
@@ -23,6 +24,7 @@ void caches_init(struct caches *caches, const struct cache_shape *shapes, struct
     caches->peer = caches;
     caches->now = now;
     caches->l1_prefetch = caches->l2_prefetch = true;
+    caches->has_streamer = defect_planted(DEFECT_STREAMER);
     caches->code_epoch = 1;
 }
 
@@ -250,13 +252,19 @@ HOT void caches_prefetch(struct caches *caches, uint64_t pc, uint64_t address)
 {
     struct stream *stream = &caches->streams[pc % COUNT(caches->streams)];
     uint64_t stride = address - stream->address;
-    uint64_t next = address + stride;
+    uint64_t step = stride == stream->stride ? stride : 0;
 
-    if (stride && stride == stream->stride && (address ^ next) < FRAME_BYTES) {
+    if (caches->has_streamer) {
+        step = !step && address / LINE_BYTES == caches->last_line + 1 ? LINE_BYTES : step;
+        caches->last_line = address / LINE_BYTES;
+    }
+
+    uint64_t next = address + step;
+    if (step && (address ^ next) < FRAME_BYTES) {
         if (caches->l1_prefetch)
             run_ahead(caches, AGENT_L1_PREFETCH, address, next);
         if (caches->l2_prefetch)
-            run_ahead(caches, AGENT_L2_PREFETCH, next, next + stride);
+            run_ahead(caches, AGENT_L2_PREFETCH, next, next + step);
     }
     *stream = (struct stream){address, stride};
 }

@@ -44,6 +44,8 @@ struct caches {
     struct tallies *const *now; /* where evictions and prefetches are tallied */
     struct stream streams[64];  /* by the load's address in the program */
     bool l1_prefetch, l2_prefetch;
+    bool has_streamer; /* which follows rising lines, whichever loads they are of */
+    uint64_t last_line;
     bool walker_skips_l1;
 
     /* A ring of the latest misses of L1D. The core numbers the instruction of each access. */

@@ -20,6 +20,7 @@ static const char *const names[DEFECTS] = {
     [DEFECT_FMA_COUNTED_ONCE] = "fma-counted-once",
     [DEFECT_SPLIT_STORES_AS_LOADS] = "split-stores-as-loads",
     [DEFECT_TOPDOWN_LEAK] = "topdown-leak",
+    [DEFECT_STREAMER] = "streamer",
     [DEFECT_SUB_NUMA] = "sub-numa",
     [DEFECT_MARK_0_IGNORED] = "mark-0-ignored",
     [DEFECT_WAIT_IGNORED] = "wait-ignored",

@@ -70,7 +70,8 @@ static void add_claim_row(struct scope_run *run, const struct shared_rows *share
                sum_name(arena, survey_quantities(survey), subject->request.event.claim));
     size_t twin = index_find(known, key);
 
-    if (twin < run->distinct.count) {
+    if (twin < run->distinct.count &&
+        sum_equal(run->distinct.at[twin]->request.event.claim, subject->request.event.claim)) {
         subject->findings = run->distinct.at[twin]->findings;
         return;
     }

@@ -9,7 +9,7 @@ import pytest
 from kit.boot import Boot, Session
 from kit.report.diff import Change, compare
 from reporting import Page, formats, run_of
-from support import ROOT
+from support import ROOT, boot
 
 FAILING = {"dtlb-load-misses", "DTLB_LOAD_MISSES.WALK_COMPLETED",
            "DTLB_LOAD_MISSES.WALK_COMPLETED_1G", "dtlb-store-misses",
@@ -73,3 +73,18 @@ def test_a_boot_that_never_starts_leaves_no_stale_page(tmp_path):
     (tmp_path / "report.html").write_text("Passed")
     made = make_run(tmp_path, "--defect no-such-defect")
     assert "Error 2" in made.stderr and not (tmp_path / "report.html").exists()
+
+
+def test_a_quick_run_is_whole_and_compares_by_verdict():
+    def run(options, *defects):
+        commands = [f"selftest {options}", f"validate dtlb branch {options}"]
+        records = boot("power-isa", *commands, defects=defects).outcome.records
+        return run_of("\n".join(map(json.dumps, records)))
+
+    full, quick, broken = run(""), run("--quick"), run("--quick", "direct-misses-only")
+    assert (quick.outcome, quick.marks) == ("pass", ["quick method", "simulated"])
+    assert not compare(full, quick).changes and compare(full, quick).compared > 40
+    assert not broken.incomplete and int(formats(broken).xml.get("failures"))
+    worse, better = ({change.kind for change in compare(*runs).changes}
+                     for runs in ((quick, broken), (broken, quick)))
+    assert worse == {"new failure", "new error"} and better == {"fixed"}

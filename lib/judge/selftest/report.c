@@ -9,10 +9,8 @@ static void emit_check(const struct selftest *test, const struct tested *tested,
     struct check check = tested->checks[index];
 
     check.benchmark = format(test->arena, "selftest-%s", tested->test_names[index]);
-    /* A slow console is spared the further passes, which the subject's own record lists. */
-    if (!test->sampler->quick || !index || check.verdict != VERDICT_PASS)
-        check_emit(test->arena, subject, &check,
-                   check.verdict > VERDICT_PASS ? tested->check_view : NULL);
+    check_emit(test->arena, subject, &check,
+               check.verdict > VERDICT_PASS ? tested->check_view : NULL);
     if (check.verdict == VERDICT_FAIL)
         EMIT(&diagnosis_view, TEXT("event", subject->event),
              TEXT("text", format(test->arena, "%s: %s", subject->event, check.reason)),

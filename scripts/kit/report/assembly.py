@@ -61,6 +61,7 @@ class _Boot:
         # What `summary` and `verdict` records promise, less what has come: a serial line can
         # drop whole records and leave no trace.
         self._verdicts_due = self._checks_due = 0
+        self._counting_checks = True  # those of the latest verdict or relation
 
     def add(self, record: Record) -> None:
         kind = record.text("type")
@@ -144,7 +145,7 @@ class _Boot:
         judgement.family = record.text("family")
         judgement.repeat = record.text("repeat")
         self._verdicts_due -= 1
-        self._checks_due += int(record.number("checks") or 0)
+        self._expect_checks(record)
         self._relation = None
         if "slopes" in record.fields:
             self.run.signatures.append(_signature(record, f"claims {judgement.subject.claim}"))
@@ -157,7 +158,13 @@ class _Boot:
                                    builtin=record.fields.get("builtin") is True)
         self.run.judgements.append(self._relation)
         self._verdicts_due -= 1
-        if not self._relation.builtin:
+        self._expect_checks(record, self._relation.builtin)
+
+    def _expect_checks(self, record: Record, only_some: bool = False) -> None:
+        quick = record.text("method") == "quick"
+        self.run.quick |= quick
+        self._counting_checks = not quick and not only_some
+        if self._counting_checks:
             self._checks_due += int(record.number("checks") or 0)
 
     def _relation_of(self, record: Record) -> Judgement | None:
@@ -183,7 +190,7 @@ class _Boot:
             judgement.subject, record.text("benchmark"), verdict, reason, record.text("counter"),
             record.number("expected"), record.number("low"), record.number("high"),
             record.number("measured"), tuple(record.numbers("samples"))))
-        if judgement.stated and not judgement.builtin and verdict != "skip":
+        if judgement.stated and self._counting_checks and verdict != "skip":
             self._checks_due -= 1
 
     def _add_diagnosis(self, record: Record) -> None:

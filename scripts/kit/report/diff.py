@@ -18,6 +18,7 @@ FAINT = 0.05
 _DECIDED = ("pass", "known", "fail")
 _COUNT = "count"  # in place of a verdict: `stat` gives none
 _RELATION = "relation"  # in place of a benchmark: it is judged on them all
+_VERDICT = "verdict"  # likewise, for an event
 
 
 @dataclass(frozen=True)
@@ -160,14 +161,20 @@ def _compare_checks(old: Check | None, new: Check | None) -> Iterator[Change]:
         yield Change("drift", subject, check.benchmark, drift)
 
 
-def _measurements(run: Run) -> list[Check]:
-    """The checks, and `stat`'s counts and the relations in the same shape."""
-    relations = [Check(judgement.subject, _RELATION, judgement.verdict,
-                       "; ".join(filter(None, [judgement.reason, *judgement.diagnoses])))
-                 for judgement in run.judgements if judgement.subject.relation]
-    checks = [check for judgement in run.judgements if not judgement.builtin
+def _measurements(run: Run, by_verdict: bool) -> list[Check]:
+    """The checks, and `stat`'s counts and the relations in the same shape.
+
+    With `by_verdict`, an event's verdict stands in for its checks too.
+    """
+    wholes = [Check(judgement.subject, _RELATION if judgement.subject.relation else _VERDICT,
+                    judgement.verdict,
+                    "; ".join(filter(None, [judgement.reason, *judgement.diagnoses])))
+              for judgement in run.judgements
+              if judgement.subject.relation or (by_verdict and judgement.stated)]
+    checks = [check for judgement in run.judgements
+              if not judgement.builtin and not (by_verdict and judgement.stated)
               for check in judgement.checks]
-    return checks + relations + [
+    return checks + wholes + [
         Check(Subject(count.text("event"), count.text("code"), "", count.text("cpu"),
                       count.text("socket")), count.text("benchmark"), _COUNT,
               measured=count.number("per_iteration"), samples=tuple(count.numbers("samples")))
@@ -272,10 +279,11 @@ def _compare_signatures(old: Run, new: Run) -> tuple[list[Change], int]:
 
 def compare(old: Run, new: Run) -> Comparison:
     changes, compared = _compare_signatures(old, new)
-    changes += [*_compare_troubles(old, new), *_compare_verdicts(old, new)]
+    by_verdict = old.quick or new.quick
+    changes += [*_compare_troubles(old, new), *([] if by_verdict else _compare_verdicts(old, new))]
     faint = {judgement.subject for judgement in old.judgements if judgement.builtin
              and judgement.verdict == "pass" and (judgement.signal or FAINT) < FAINT}
-    olds, news = _grouped(_measurements(old), _key), _grouped(_measurements(new), _key)
+    olds, news = (_grouped(_measurements(run, by_verdict), _key) for run in (old, new))
     for key in olds | news:
         for before, after in _pair(olds.get(key, []), news.get(key, [])):
             if before and after and after.verdict == "skip" and before.subject in faint:

@@ -222,6 +222,7 @@ class Run:
     remarks: dict[str, None] = field(default_factory=dict)
     hardware: dict[tuple[str, str], None] = field(default_factory=dict)  # what `info` found
     unjudged: int = 0
+    quick: bool = False  # some verdict is the quick method's, and so lacks most of its checks
 
     @property
     def checks(self) -> list[Check]:
@@ -277,6 +278,8 @@ class Run:
         marks = ["incomplete"] if self.incomplete and self.outcome != "incomplete" else []
         if any(finding.verdict == "differs" for finding in self.findings):
             marks.append("a finding differs")
+        if self.quick:
+            marks.append("quick method")
         if self.simulated:
             return [*marks, "simulated"]
         return [*marks, "under a hypervisor"] if self.head.text("hypervisor") else marks

@@ -55,7 +55,7 @@ void planner_allow_spills(const struct planner *planner)
 
             if (stem && text_equal(name + stem, FROM_L2))
                 planner_expect(planner, format(planner->arena, "%.*s-from-memory", (int)stem, name),
-                               0, UNBOUNDED, NULL);
+                               0, statement->range.high, statement->why);
         }
     }
 }

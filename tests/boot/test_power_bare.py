@@ -335,12 +335,16 @@ def test_the_architected_events_validate_an_unknown_core():
 
 
 def test_the_architected_events_show_wrong_wires():
-    """The quick method cannot tell a silent ITLB event from a larger TLB than the tree states."""
-    wrong = ["PM_LD_MISS_L1", "PM_ST_MISS_L1", "PM_DTLB_MISS", "PM_BR_MPRED_CMPL"]
-    command = " ".join(["validate --quick", *wrong, "PM_ITLB_MISS", "PM_L1_DTLB_RELOAD"])
-    broken = boot("power-isa", command, "validate PM_ITLB_MISS",
+    wrong = ["PM_LD_MISS_L1", "PM_ST_MISS_L1", "PM_DTLB_MISS", "PM_ITLB_MISS", "PM_BR_MPRED_CMPL"]
+    command = " ".join(["validate --quick", *wrong, "PM_L1_DTLB_RELOAD"])
+    broken = boot("power-isa", command,
                   defects=["swapped-misses", "misplaced-dtlb", "itlb-unwired",
                            "direct-misses-only"])
     assert broken[command].verdicts() == dict.fromkeys(wrong, "fail") | {
-        "PM_ITLB_MISS": "inconclusive", "PM_L1_DTLB_RELOAD": "pass"}
-    assert broken["validate PM_ITLB_MISS"].verdicts() == {"PM_ITLB_MISS": "fail"}
+        "PM_L1_DTLB_RELOAD": "pass"}
+
+
+def test_a_miss_of_code_that_counts_twice_is_caught():
+    command = boot("power-isa", "validate --quick PM_L1_ICACHE_MISS",
+                   defects=["doubled-fetches"]).commands[0]
+    assert command.failed() == {"PM_L1_ICACHE_MISS": {"cache-refetch"}}

@@ -19,7 +19,8 @@ X86_DEFECTS = (*DEFECTS, *FAMILY_DEFECTS, "hidden-geometry")
 INTEL_DEFECTS = (*X86_DEFECTS, "unknown-model")
 UNCORE_DEFECTS = (*INTEL_DEFECTS, "hidden-box")
 FREEZE_DEFECTS = ("mark-0-ignored", "wait-ignored", "inverted-mark", "crossed-freeze")
-WIRING_DEFECTS = ("swapped-misses", "misplaced-dtlb", "itlb-unwired", "direct-misses-only")
+WIRING_DEFECTS = ("swapped-misses", "misplaced-dtlb", "itlb-unwired", "direct-misses-only",
+                  "doubled-fetches")
 POWER_DEFECTS = tuple(defect
                       for defect in (*DEFECTS, *FAMILY_DEFECTS, *FREEZE_DEFECTS, *WIRING_DEFECTS)
                       if defect not in ("smi-noise", "firmware-owns-counter"))

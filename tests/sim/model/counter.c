@@ -162,6 +162,9 @@ void counter_select(struct counter *counter, const struct selection *selection,
         source->cells &= ~cells_lost_to_defects(source);
         if (source->leaks && !wired->threshold && defect_planted(DEFECT_TOPDOWN_LEAK))
             source->per *= 2;
+        if (source->group == GROUP_REQUEST && !(source->cells & ~(CODE_READS * PAST_L1)) &&
+            defect_planted(DEFECT_DOUBLED_FETCHES))
+            source->times *= 2;
     }
     select_ranks(counter);
     counter->seen = totals_of(counter, tallies);

@@ -30,6 +30,7 @@ static const char *const names[DEFECTS] = {
     [DEFECT_MISPLACED_DTLB] = "misplaced-dtlb",
     [DEFECT_ITLB_UNWIRED] = "itlb-unwired",
     [DEFECT_DIRECT_MISSES_ONLY] = "direct-misses-only",
+    [DEFECT_DOUBLED_FETCHES] = "doubled-fetches",
 };
 
 static bool planted[DEFECTS];

@@ -24,12 +24,12 @@ struct workload {
 
     struct skip skip;
     struct expectation expectation;
-    bool spills; /* the caches are too small for what it expects of them, so that is left open */
     struct region region; /* with no pages if it needs none */
     size_t scratch_size;
     unsigned line;               /* of the caches */
     size_t warm_up;              /* iterations that bring it to its steady state */
     bool starts_empty;           /* it misses the TLBs because they are emptied for each run */
+    bool spills;                 /* memory may serve what a larger core's L2 would */
     size_t copies[MAX_ROUTINES]; /* the most that each of the runner's slots must hold */
     u64 timeout_ms;
 

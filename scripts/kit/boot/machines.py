@@ -24,7 +24,8 @@ WIRING_DEFECTS = ("swapped-misses", "misplaced-dtlb", "itlb-unwired", "direct-mi
 POWER_DEFECTS = tuple(defect
                       for defect in (*DEFECTS, *FAMILY_DEFECTS, *FREEZE_DEFECTS, *WIRING_DEFECTS)
                       if defect not in ("smi-noise", "firmware-owns-counter"))
-P4_DEFECTS = (*(defect for defect in DEFECTS if defect not in ("dtlb-1g-uncounted", "streamer")), "smclear-bit-3")
+P4_DEFECTS = (*(defect for defect in DEFECTS if defect not in ("dtlb-1g-uncounted", "streamer")),
+              "smclear-bit-3")
 
 
 @dataclass(frozen=True)

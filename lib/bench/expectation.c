@@ -78,7 +78,7 @@ void expectation_settle(struct arena *arena, struct expectation *expectation)
             singles->at[entry->single] = singles->at[i];
     }
     /* A part of a stated sum has lost its default, and is at most the last such sum. */
-    for (size_t i = sums->count; i--;) {
+    for (size_t i = sums->at ? sums->count : 0; i--;) {
         const struct statement *sum = &sums->at[i];
 
         vec_for_each (part, &sum->sum) {

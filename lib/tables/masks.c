@@ -8,8 +8,10 @@ static const struct event *find_prefixed(const struct table *table, const char *
     const struct event *event = table_find(table, name);
 
     vec_for_each (prefix, &table->prefixes) {
-        if (!event && text_after(name, *prefix))
-            event = table_find(table, text_after(name, *prefix));
+        const char *rest = !event && **prefix ? text_after(name, *prefix) : NULL;
+
+        if (rest)
+            event = table_find(table, rest);
     }
     return event;
 }

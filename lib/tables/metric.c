@@ -72,7 +72,7 @@ static const struct field_spec metric_specs[] = {
     {"desc", AS_TEXT, LINE(metric.desc)},     {0},
 };
 
-static bool is_field(const char *word)
+static __attribute__((nonnull)) bool is_field(const char *word)
 {
     for (const struct field_spec *spec = metric_specs; spec->name; spec++) {
         const char *rest = text_after(word, spec->name);

@@ -48,12 +48,15 @@ spr_return:
     .quad 0, 0
 
     .text
-/* Returns r3 from the innermost TRY, whatever has become of the other registers and the MSR. */
+/*
+ * Returns r3 from the innermost TRY, whatever has become of the other registers and the MSR. It
+ * keeps r5 to r10, in which a routine leaves its results.
+ */
 FUNCTION ppc_recover
     FIND_TOC
     ADDRESS %r11, spr_return
-    ld %r6, 0(%r11)
-    cmpdi %r6, 0
+    ld %r12, 0(%r11)
+    cmpdi %r12, 0
     bne spr_faulted
     ADDRESS %r11, catcher
     ld %r1, 0(%r11)
@@ -238,6 +241,7 @@ spr_was_written:
     SPR_RETURN
 
 spr_faulted:
+    mr %r6, %r12
     mr %r4, %r3
     ld %r3, 8(%r11)
     bl ppc_set_msr

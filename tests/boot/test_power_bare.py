@@ -348,3 +348,9 @@ def test_a_miss_of_code_that_counts_twice_is_caught():
     command = boot("power-isa", "validate --quick PM_L1_ICACHE_MISS",
                    defects=["doubled-fetches"]).commands[0]
     assert command.failed() == {"PM_L1_ICACHE_MISS": {"cache-refetch"}}
+
+
+def test_a_routine_is_timed_from_its_own_start():
+    """An instruction takes 1 ns there, and the time base ticks 512 times in a microsecond."""
+    time = boot("bare", "stat -e instructions loop").commands[0].one("time")
+    assert time["ticks_per_iteration"] == pytest.approx(8 * 0.512, abs=0.01)
